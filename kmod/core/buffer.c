@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* A context's registered buffers. */
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "core/buffer.h"
+
+static void buffer_free(struct kref *ref)
+{
+	struct ringway_buffer *buffer = container_of(ref, struct ringway_buffer, ref);
+
+	ringway_unpin(&buffer->context->account, buffer->pages, buffer->page_count);
+	kfree(buffer);
+}
+
+void ringway_buffer_put(struct ringway_buffer *buffer)
+{
+	lockdep_assert_held(&buffer->context->lock);
+	kref_put(&buffer->ref, buffer_free);
+}
+
+/* Takes no reference: the result lasts while the context's lock is held. */
+struct ringway_buffer *ringway_buffer_find(struct ringway_context *context, u32 id,
+					   struct ringway_call *call)
+{
+	struct ringway_buffer *buffer = xa_load(&context->buffers, id);
+
+	lockdep_assert_held(&context->lock);
+	return buffer ?: ERR_PTR(ringway_fail(call, -ENOENT, "no buffer has id %u", id));
+}
+
+static int buffer_pin_and_add(struct ringway_buffer *buffer, unsigned long address,
+			      struct ringway_call *call)
+{
+	struct ringway_context *context = buffer->context;
+	int err;
+
+	buffer->pages = ringway_pin(&context->account, address, buffer->page_count, call);
+	if (IS_ERR(buffer->pages))
+		return PTR_ERR(buffer->pages);
+
+	err = xa_alloc_cyclic(&context->buffers, &buffer->id, buffer,
+			      XA_LIMIT(1, RINGWAY_MAX_BUFFERS), &context->next_buffer_id,
+			      GFP_KERNEL);
+	if (err >= 0)
+		return 0;
+
+	ringway_unpin(&context->account, buffer->pages, buffer->page_count);
+	if (err == -EBUSY)
+		return ringway_fail(call, -ENOSPC, "a context holds at most %u buffers",
+				    RINGWAY_MAX_BUFFERS);
+	return err;
+}
+
+int ringway_buffer_register(void *object, void *data, struct ringway_call *call)
+{
+	struct ringway_context *context = object;
+	struct ringway_ioc_register *args = data;
+	struct ringway_buffer *buffer;
+	int err;
+
+	if (args->reserved)
+		return -EINVAL;
+	if (!args->length || args->length > RINGWAY_MAX_BUFFER_BYTES)
+		return ringway_fail(call, -EINVAL, "a buffer holds 1 byte to %llu GiB",
+				    RINGWAY_MAX_BUFFER_BYTES >> 30);
+	if (!access_ok(u64_to_user_ptr(args->address), args->length))
+		return ringway_fail(call, -EFAULT, "the buffer lies outside the address space");
+
+	buffer = kzalloc(sizeof(*buffer), GFP_KERNEL_ACCOUNT);
+	if (!buffer)
+		return -ENOMEM;
+	buffer->context = context;
+	buffer->offset = offset_in_page(args->address);
+	buffer->length = args->length;
+	buffer->page_count = DIV_ROUND_UP(buffer->offset + buffer->length, PAGE_SIZE);
+	kref_init(&buffer->ref);
+	INIT_LIST_HEAD(&buffer->attachments);
+
+	mutex_lock(&context->lock);
+	err = buffer_pin_and_add(buffer, args->address & PAGE_MASK, call);
+	args->id = buffer->id;
+	mutex_unlock(&context->lock);
+
+	if (err)
+		kfree(buffer);
+	return err;
+}
+
+static int buffer_remove(struct ringway_buffer *buffer, struct ringway_call *call)
+{
+	struct ringway_attachment *attachment, *next;
+	bool idle = true;
+
+	list_for_each_entry(attachment, &buffer->attachments, node)
+		idle &= attachment->ops->pause(attachment);
+
+	list_for_each_entry_safe(attachment, next, &buffer->attachments, node) {
+		if (idle)
+			attachment->ops->detach(attachment);
+		else
+			attachment->ops->resume(attachment);
+	}
+	if (!idle)
+		return ringway_fail(call, -EBUSY, "a request that uses the buffer is in flight");
+
+	xa_erase(&buffer->context->buffers, buffer->id);
+	ringway_buffer_put(buffer);
+	return 0;
+}
+
+int ringway_buffer_unregister(void *object, void *data, struct ringway_call *call)
+{
+	struct ringway_ioc_unregister *args = data;
+	struct ringway_context *context = object;
+	struct ringway_buffer *buffer;
+	int err;
+
+	if (args->reserved)
+		return -EINVAL;
+
+	mutex_lock(&context->lock);
+	buffer = ringway_buffer_find(context, args->id, call);
+	err = IS_ERR(buffer) ? PTR_ERR(buffer) : buffer_remove(buffer, call);
+	mutex_unlock(&context->lock);
+	return err;
+}
+
+/* Whatever attaches to a buffer holds the context, so nothing is attached any more. */
+void ringway_buffers_destroy(struct ringway_context *context)
+{
+	struct ringway_buffer *buffer;
+	unsigned long id;
+
+	xa_for_each(&context->buffers, id, buffer)
+		kref_put(&buffer->ref, buffer_free);
+	xa_destroy(&context->buffers);
+}
