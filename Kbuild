@@ -4,6 +4,7 @@ obj-m := ringway.o
 
 ringway-y := kmod/main.o
 ringway-y += $(addprefix kmod/core/, buffer.o context.o file.o ioctl.o pin.o)
+ringway-y += $(addprefix kmod/am/, endpoint.o group.o roster.o)
 
 ccflags-y := -I$(src)/kmod -I$(src)/uapi
 

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <linux/stringify.h>
 
+#include "am/am.h"
 #include "core/buffer.h"
 #include "core/context.h"
 
@@ -13,7 +14,7 @@ static int ringway_query(void *context, void *data, struct ringway_call *call)
 	args->major = RINGWAY_VERSION_MAJOR;
 	args->minor = RINGWAY_VERSION_MINOR;
 	args->patch = RINGWAY_VERSION_PATCH;
-	args->features = 0;
+	args->features = RINGWAY_FEATURE_MESSAGES;
 	return 0;
 }
 
@@ -23,18 +24,28 @@ static const struct ringway_ioctl context_ioctls[] = {
 			  struct ringway_ioc_register, reserved, 0),
 	RINGWAY_IOCTL_ROW(RINGWAY_BUFFER_UNREGISTER, ringway_buffer_unregister,
 			  struct ringway_ioc_unregister, reserved, 0),
+	RINGWAY_IOCTL_ROW(RINGWAY_AM_OPEN, ringway_am_open, struct ringway_ioc_am_open, reserved,
+			  0),
 	{}
 };
 
 static int __init ringway_init(void)
 {
-	return ringway_device_register(context_ioctls);
+	int err = ringway_am_init();
+
+	if (err)
+		return err;
+	err = ringway_device_register(context_ioctls);
+	if (err)
+		ringway_am_exit();
+	return err;
 }
 module_init(ringway_init);
 
 static void __exit ringway_exit(void)
 {
 	ringway_device_unregister();
+	ringway_am_exit();
 }
 module_exit(ringway_exit);
 

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* An endpoint: the file through which one rank maps its group, sleeps and wakes others. */
+#include <linux/mm.h>
+#include <linux/mmu_notifier.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+
+#include "am/endpoint.h"
+#include "am/group.h"
+#include "core/file.h"
+
+/**
+ * struct ringway_endpoint - a rank
+ * @group: a reference
+ * @rank: its seat there
+ * @notifier: ends the rank with the address space that joined. The file's
+ *            release would come too late: a child may hold the file, and a
+ *            large process frees its memory for seconds before it closes files.
+ * @control: where the control region is in the file
+ * @channels: where the channels are: at 0, as in the group's shared memory
+ */
+struct ringway_endpoint {
+	struct ringway_group *group;
+	u32 rank;
+	struct mmu_notifier notifier;
+	struct ringway_region control;
+	struct ringway_region channels;
+};
+
+static void endpoint_leave(struct mmu_notifier *notifier, struct mm_struct *mm)
+{
+	struct ringway_endpoint *endpoint = container_of(notifier, typeof(*endpoint), notifier);
+
+	ringway_roster_leave(endpoint->group->roster, endpoint->rank, endpoint);
+}
+
+static const struct mmu_notifier_ops endpoint_notifier_ops = {
+	.release = endpoint_leave,
+};
+
+static void endpoint_free(struct ringway_endpoint *endpoint)
+{
+	/* This calls endpoint_leave(), unless the process's exit has. */
+	mmu_notifier_unregister(&endpoint->notifier, endpoint->notifier.mm);
+	ringway_group_put(endpoint->group);
+	kfree(endpoint);
+}
+
+static int endpoint_release(struct inode *inode, struct file *file)
+{
+	endpoint_free(file->private_data);
+	return 0;
+}
+
+static int map_control(struct ringway_endpoint *endpoint, struct vm_area_struct *vma)
+{
+	int err = ringway_vma_prepare(vma, &endpoint->control, true);
+
+	if (err)
+		return err;
+	return ringway_vma_insert(vma, 0, endpoint->group->roster->control,
+				  endpoint->control.length);
+}
+
+static int map_channels(struct ringway_endpoint *endpoint, struct vm_area_struct *vma)
+{
+	int err = ringway_vma_prepare(vma, &endpoint->channels, true);
+
+	if (err)
+		return err;
+	vma_set_file(vma, endpoint->group->channels);
+	return call_mmap(vma->vm_file, vma);
+}
+
+static int endpoint_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct ringway_endpoint *endpoint = file->private_data;
+
+	if (ringway_vma_is(vma, &endpoint->control))
+		return map_control(endpoint, vma);
+	return map_channels(endpoint, vma);
+}
+
+static __poll_t endpoint_poll(struct file *file, poll_table *table)
+{
+	struct ringway_endpoint *endpoint = file->private_data;
+	struct ringway_roster *roster = endpoint->group->roster;
+
+	poll_wait(file, &roster->seats[endpoint->rank].sleepers, table);
+	if (READ_ONCE(roster->control->doorbells[endpoint->rank].asleep))
+		return 0;
+	return EPOLLIN | EPOLLRDNORM;
+}
+
+static int endpoint_wake(void *object, void *data, struct ringway_call *call)
+{
+	struct ringway_endpoint *endpoint = object;
+	struct ringway_roster *roster = endpoint->group->roster;
+	struct ringway_ioc_am_wake *args = data;
+	int err;
+
+	err = args->reserved ? -EINVAL :
+			       ringway_group_check_rank(endpoint->group, args->rank, call);
+	if (!err)
+		ringway_roster_wake(roster, array_index_nospec(args->rank, roster->size));
+	return err;
+}
+
+static long endpoint_ioctl(struct file *file, unsigned int command, unsigned long args)
+{
+	static const struct ringway_ioctl ioctls[] = {
+		RINGWAY_IOCTL_ROW(RINGWAY_AM_WAKE, endpoint_wake, struct ringway_ioc_am_wake,
+				  reserved, 0),
+		{}
+	};
+
+	return ringway_dispatch(ioctls, file->private_data, command, args);
+}
+
+static const struct file_operations endpoint_fops = {
+	.owner = THIS_MODULE,
+	.release = endpoint_release,
+	.mmap = endpoint_mmap,
+	.poll = endpoint_poll,
+	.unlocked_ioctl = endpoint_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static int check_join_args(const struct ringway_group *group,
+			   const struct ringway_ioc_am_join *args, struct ringway_call *call)
+{
+	if (!args->ring_bytes || args->ring_bytes % RINGWAY_AM_MIN_RING_BYTES ||
+	    args->ring_bytes > RINGWAY_AM_MAX_RING_BYTES)
+		return ringway_fail(call, -EINVAL,
+				    "a ring's size is a multiple of %u bytes up to %u MiB, not %u",
+				    RINGWAY_AM_MIN_RING_BYTES, RINGWAY_AM_MAX_RING_BYTES >> 20,
+				    args->ring_bytes);
+	return ringway_group_check_rank(group, args->rank, call);
+}
+
+static struct ringway_endpoint *endpoint_alloc(struct ringway_group *group,
+					       const struct ringway_ioc_am_join *args)
+{
+	struct ringway_endpoint *endpoint = kzalloc(sizeof(*endpoint), GFP_KERNEL_ACCOUNT);
+	u64 size = group->roster->size;
+	int err;
+
+	if (!endpoint)
+		return ERR_PTR(-ENOMEM);
+	endpoint->notifier.ops = &endpoint_notifier_ops;
+	err = mmu_notifier_register(&endpoint->notifier, current->mm);
+	if (err) {
+		kfree(endpoint);
+		return ERR_PTR(err);
+	}
+
+	endpoint->group = ringway_group_get(group);
+	endpoint->rank = args->rank;
+	endpoint->channels.length = PAGE_ALIGN(size * size * args->ring_bytes);
+	endpoint->control.offset = endpoint->channels.length;
+	endpoint->control.length = ringway_roster_control_bytes(group->roster);
+	return endpoint;
+}
+
+static int take_seat(struct ringway_endpoint *endpoint, u32 ring_bytes, struct ringway_call *call)
+{
+	struct ringway_roster *roster = endpoint->group->roster;
+	int err = ringway_roster_enter(roster, endpoint->rank, ring_bytes, endpoint);
+
+	if (err == -EBUSY)
+		return ringway_fail(call, err, "rank %u is taken", endpoint->rank);
+	if (err == -EEXIST)
+		return ringway_fail(call, err, "the other ranks have rings of %u bytes, not %u",
+				    READ_ONCE(roster->ring_bytes), ring_bytes);
+	return err;
+}
+
+int ringway_endpoint_create(void *group, void *data, struct ringway_call *call)
+{
+	struct ringway_ioc_am_join *args = data;
+	struct ringway_endpoint *endpoint;
+	int err = check_join_args(group, args, call);
+
+	if (err)
+		return err;
+	endpoint = endpoint_alloc(group, args);
+	if (IS_ERR(endpoint))
+		return PTR_ERR(endpoint);
+	err = ringway_file_create(call, "ringway-endpoint", &endpoint_fops, endpoint);
+	if (err) {
+		endpoint_free(endpoint);
+		return err;
+	}
+
+	args->control = endpoint->control;
+	args->channels = endpoint->channels;
+	return take_seat(endpoint, args->ring_bytes, call);
+}
