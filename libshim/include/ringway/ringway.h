@@ -3,6 +3,10 @@
 #ifndef RINGWAY_RINGWAY_H
 #define RINGWAY_RINGWAY_H
 
+#include <ringway/am.h>
+#include <ringway/am_collective.h>
+#include <ringway/am_group.h>
+#include <ringway/am_torus.h>
 #include <ringway/core.h>
 
 #endif

@@ -1,0 +1,286 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What the library's message files share. */
+#ifndef RINGWAY_LIBSHIM_AM_H
+#define RINGWAY_LIBSHIM_AM_H
+
+#include <sys/param.h>
+
+#include <ringway/am.h>
+
+#include "internal.h"
+
+#pragma GCC visibility push(hidden)
+
+#define HANDLER_NUMBERS	   256
+#define COLLECTIVE_HANDLER RINGWAY_AM_HANDLERS
+
+#define poke(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELAXED)
+
+/**
+ * struct message - a message that is not in a ring
+ * @link: in a peer's queue, or among the kept messages of its handler
+ * @age: among all kept messages
+ * @envelope: only kept messages need its sender
+ * @done: how much of the payload has been sent
+ * @sent: all of it has
+ * @payload: @storage, or the buffer of a caller who waits for it to be sent
+ * @charge: what counts against the endpoint's limit; 0 if it is that caller's
+ * @storage: the payload
+ */
+struct message {
+	TAILQ_ENTRY(message) link;
+	TAILQ_ENTRY(message) age;
+	struct ringway_am_envelope envelope;
+	size_t done;
+	bool sent;
+	const char *payload;
+	size_t charge;
+	char storage[] __attribute__((__aligned__(16)));
+};
+
+TAILQ_HEAD(message_list, message);
+
+/**
+ * struct inbound - the receiving end of a channel
+ * @channel: the channel
+ * @head: the next record
+ * @release_at: where the head is next reported to the sender
+ * @express: the sender's two slots
+ * @turn: the channel's turn
+ * @opened: the sender has rung. Until then a look would only allocate pages.
+ * @watched: it is among the endpoint's watches
+ * @quiet_spells: how many rounds of chores it has been empty for
+ * @landing: where an unfinished long payload is going, or NULL
+ * @assembly: the library's own memory for that payload, or NULL
+ * @landed: how much of it has come
+ */
+struct inbound {
+	struct ringway_am_channel *channel;
+	__u64 *head;
+	__u64 *release_at;
+	struct ringway_am_slot *express;
+	unsigned int turn;
+	bool opened;
+	bool watched;
+	unsigned int quiet_spells;
+	char *landing;
+	struct message *assembly;
+	size_t landed;
+};
+
+/**
+ * struct outbound - the sending end of a channel, beside its route
+ * @channel: the channel
+ * @route: what the fast path uses
+ * @limit: records end before this, whether or not the fast path is open
+ * @queue: messages that wait for room
+ * @reserved: space that ringway_am_reserve() gave out, or NULL
+ * @reserved_length: how much
+ * @staged: the memory of that space, if it is not in the ring
+ * @stalled: a send has found no room, or congestion
+ * @stall_shown: the value of the channel's flag
+ * @seen_released: the receiver's position at the stall
+ * @seen_congested: its congestion at the stall
+ */
+struct outbound {
+	struct ringway_am_channel *channel;
+	struct ringway_am_route *route;
+	__u64 *limit;
+	struct message_list queue;
+	void *reserved;
+	size_t reserved_length;
+	struct message *staged;
+	bool stalled;
+	bool stall_shown;
+	__u32 seen_released;
+	__u8 seen_congested;
+};
+
+/* @departed is set once all that the rank had sent has been delivered. */
+struct peer {
+	LIST_ENTRY(peer) queueing;
+	unsigned int rank;
+	bool departed;
+	struct ringway_am_doorbell *doorbell;
+	struct inbound in;
+	struct outbound out;
+};
+
+LIST_HEAD(peer_list, peer);
+
+struct handler {
+	ringway_am_handler function;
+	void *arg;
+	ringway_am_placer placer;
+	struct message_list kept;
+};
+
+/**
+ * struct posted - a receive in progress
+ * @from: the rank that it wants, or RINGWAY_AM_ANY
+ * @handler: the number that it wants, or RINGWAY_AM_ANY
+ * @buffer: where the payload goes
+ * @capacity: the size of that
+ * @lander: the peer whose long payload is landing there, or NULL
+ * @matched: @envelope is set, and the payload is in @buffer if it fits
+ * @envelope: the result
+ */
+struct posted {
+	unsigned int from;
+	unsigned int handler;
+	char *buffer;
+	size_t capacity;
+	struct peer *lander;
+	bool matched;
+	struct ringway_am_envelope envelope;
+};
+
+/* What joining gives. @fd is the endpoint's file. */
+struct membership {
+	int fd;
+	unsigned int rank;
+	unsigned int size;
+	size_t ring_bytes;
+	size_t held_bytes;
+	struct ringway_am_control *control;
+	size_t control_bytes;
+	char *channels;
+	size_t channels_bytes;
+};
+
+/**
+ * struct endpoint - a rank
+ * @fast: what callers hold a pointer to
+ * @group: its memory and its file
+ * @doorbell: its own
+ * @peers: by rank, itself included
+ * @watched: whose channel each of @fast.watches is
+ * @capacity: the bytes of records that a ring holds
+ * @in_handler: the program's code is running inside a call of the library
+ * @moved: something has gone into or out of a ring since this was cleared
+ * @crowded: there are more ranks than CPUs
+ * @spin_us: how long to poll before sleeping
+ * @sweep: the rank whose channel the chores look at next
+ * @posted: the receive in progress, or NULL
+ * @kept: messages without a handler, oldest first
+ * @queueing: the peers whose queues are not empty
+ * @held_bytes: heap memory in messages
+ * @queued_bytes: the part of that in queues
+ * @departures_seen: how many of the roster's departures have been dealt with
+ * @departures_told: how many of those a poll has reported
+ * @blamed: the rank that the last -EPIPE was about
+ * @collective: the number of the collective in progress, from 1, or 0
+ * @last_collective: the last one that the departed ranks have all finished
+ * @scratch: for reductions, once there has been one
+ * @handlers: by number
+ */
+struct endpoint {
+	struct ringway_endpoint fast;
+	struct membership group;
+	struct ringway_am_doorbell *doorbell;
+	struct peer *peers;
+	struct peer *watched[RINGWAY_AM_MAX_WATCHES];
+	size_t capacity;
+	bool in_handler;
+	bool moved;
+	bool crowded;
+	int spin_us;
+	unsigned int sweep;
+	struct posted *posted;
+	struct message_list kept;
+	struct peer_list queueing;
+	size_t held_bytes;
+	size_t queued_bytes;
+	unsigned int departures_seen;
+	unsigned int departures_told;
+	int blamed;
+	uint64_t collective;
+	uint64_t last_collective;
+	void *scratch;
+	struct handler handlers[HANDLER_NUMBERS];
+};
+
+#define endpoint_of(handle) ((struct endpoint *)(handle))
+
+/* The most data that one part can carry. */
+static inline size_t ringway_am_max_part(const struct endpoint *self)
+{
+	return self->capacity / 4 - RINGWAY_AM_RECORD_BYTES(sizeof(struct ringway_am_part));
+}
+
+/**
+ * struct patience - the state of one call's waiting
+ * @timeout_ms: the only field that the caller sets
+ * @deadline: when that is, once the clock has been read
+ * @idle_rounds: rounds since something moved
+ * @bedtime: when to sleep if nothing moves, once the clock has been read
+ * @tired: the next round sleeps
+ * @delivered: how many messages the last round delivered
+ */
+struct patience {
+	int timeout_ms;
+	int64_t deadline;
+	unsigned int idle_rounds;
+	int64_t bedtime;
+	bool tired;
+	int delivered;
+};
+
+/* am_endpoint.c */
+size_t ringway_am_default_ring_bytes(unsigned int size);
+int ringway_am_attach(const struct membership *group, struct ringway_endpoint **endpoint);
+void ringway_am_detach(struct endpoint *self);
+int ringway_am_hold(struct endpoint *self, size_t length, struct message **message);
+void ringway_am_drop(struct endpoint *self, struct message *message);
+int ringway_am_check_rank(const struct endpoint *self, unsigned int rank);
+int ringway_am_check_handler(unsigned int handler);
+int ringway_am_check_may_wait(const struct endpoint *self);
+int ringway_am_blame(struct endpoint *self, unsigned int rank);
+
+/* am_ring.c */
+bool ringway_am_make_room(struct endpoint *self, struct peer *peer, size_t length);
+void ringway_am_publish_part(struct peer *peer, unsigned int handler, size_t total, size_t offset,
+			     size_t length);
+int ringway_am_push(struct endpoint *self, struct peer *peer, struct message *message);
+void ringway_am_stall(struct peer *peer, __u32 released, __u8 congested);
+int ringway_am_wake(struct endpoint *self, const struct peer *peer);
+
+/* am_send.c */
+int ringway_am_send_to(struct endpoint *self, struct peer *peer, unsigned int handler,
+		       const void *payload, size_t length, bool wait);
+void ringway_am_set_gate(struct peer *peer);
+int ringway_am_send_queued(struct endpoint *self);
+void ringway_am_drop_queue(struct endpoint *self, struct peer *peer);
+int ringway_am_check_send(struct endpoint *self, unsigned int to, size_t length);
+
+/* am_reserve.c */
+int ringway_am_fail_reserved(const struct peer *peer);
+void ringway_am_unreserve(struct endpoint *self, struct peer *peer);
+
+/* am_deliver.c */
+int ringway_am_deliver(struct endpoint *self, struct peer *peer);
+void ringway_am_drop_assembly(struct endpoint *self, struct peer *peer);
+int ringway_am_wake_stalled(struct endpoint *self, const struct peer *peer);
+
+/* am_receive.c */
+bool ringway_am_claim_posted(struct endpoint *self, struct peer *peer,
+			     const struct ringway_am_envelope *envelope);
+int ringway_am_keep(struct endpoint *self, struct peer *peer,
+		    const struct ringway_am_envelope *envelope, const void *payload);
+int ringway_am_take(struct endpoint *self, struct posted *posted, int timeout_ms);
+
+/* am_poll.c */
+int ringway_am_progress(struct endpoint *self);
+int ringway_am_tell_departure(struct endpoint *self);
+void ringway_am_unwatch_all(struct endpoint *self);
+bool ringway_am_ring_for_news(struct endpoint *self, struct peer *peer);
+
+/* am_wait.c */
+int64_t ringway_am_deadline(int timeout_ms);
+int ringway_am_sleep(int fd, int64_t deadline);
+int ringway_am_await(struct endpoint *self, struct patience *patience);
+int ringway_am_check_anyone(struct endpoint *self, int timeout_ms);
+
+#pragma GCC visibility pop
+
+#endif

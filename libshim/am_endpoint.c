@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* An endpoint's private state over its group's memory, and the checks that many calls make. */
+#include <stdlib.h>
+
+#include "am.h"
+
+#define DEFAULT_RING_BYTES (256U << 10)
+#define DEFAULT_RANK_BYTES (1536U << 10)
+#define DEFAULT_HELD_BYTES (2U << 30)
+#define DEFAULT_SPIN_US	   200
+
+size_t ringway_am_default_ring_bytes(unsigned int size)
+{
+	size_t share = MIN(DEFAULT_RANK_BYTES / MAX(size, 1), DEFAULT_RING_BYTES);
+
+	return MAX(share - share % RINGWAY_AM_MIN_RING_BYTES, RINGWAY_AM_MIN_RING_BYTES);
+}
+
+static struct ringway_am_channel *channel_between(const struct membership *group, unsigned int from,
+						  unsigned int to)
+{
+	return (void *)(group->channels +
+			RINGWAY_AM_CHANNEL_OFFSET(group->size, group->ring_bytes, from, to));
+}
+
+static struct ringway_am_slot *slots_between(const struct membership *group, unsigned int from,
+					     unsigned int to)
+{
+	return channel_between(group, MIN(from, to), MAX(from, to))->express[from > to];
+}
+
+static void peer_init(struct endpoint *self, unsigned int rank)
+{
+	struct ringway_am_route *route = &self->fast.routes[rank];
+	const struct membership *group = &self->group;
+	struct peer *peer = &self->peers[rank];
+
+	peer->rank = rank;
+	peer->doorbell = &group->control->doorbells[rank];
+
+	peer->in.channel = channel_between(group, rank, group->rank);
+	peer->in.head = peer->in.channel->ring;
+	peer->in.release_at = peer->in.head + self->capacity / 4 / sizeof(*peer->in.head);
+	peer->in.express = slots_between(group, rank, group->rank);
+	peer->in.turn = RINGWAY_AM_FIRST_TURN;
+
+	peer->out.channel = channel_between(group, group->rank, rank);
+	peer->out.route = route;
+	peer->out.limit = peer->out.channel->ring;
+	TAILQ_INIT(&peer->out.queue);
+
+	*route = (struct ringway_am_route){
+		.tail = peer->out.limit,
+		.limit = peer->out.limit,
+		.express = slots_between(group, group->rank, rank),
+		.watched = &peer->doorbell->watched[group->rank],
+		.turn = RINGWAY_AM_FIRST_TURN,
+	};
+}
+
+static void endpoint_init(struct endpoint *self, const struct membership *group)
+{
+	self->group = *group;
+	self->group.held_bytes = group->held_bytes ?: DEFAULT_HELD_BYTES;
+	self->doorbell = &group->control->doorbells[group->rank];
+	self->fast.rank = group->rank;
+	self->fast.size = group->size;
+	self->fast.rung = &self->doorbell->rung;
+	self->capacity = group->ring_bytes - sizeof(struct ringway_am_channel);
+	self->crowded = group->size > group->control->roster.cpus;
+	self->spin_us = DEFAULT_SPIN_US;
+	self->blamed = -1;
+	self->last_collective = UINT64_MAX;
+
+	TAILQ_INIT(&self->kept);
+	for (unsigned int i = 0; i < HANDLER_NUMBERS; i++)
+		TAILQ_INIT(&self->handlers[i].kept);
+	for (unsigned int rank = 0; rank < group->size; rank++)
+		peer_init(self, rank);
+}
+
+static void endpoint_free(struct endpoint *self)
+{
+	free(self->scratch);
+	free(self->fast.routes);
+	free(self->peers);
+	free(self);
+}
+
+/* Makes an endpoint of a complete @group, whose memory and file stay the caller's. */
+int ringway_am_attach(const struct membership *group, struct ringway_endpoint **endpoint)
+{
+	const size_t route_size = sizeof(struct ringway_am_route);
+	struct endpoint *self = calloc(1, sizeof(*self));
+
+	if (!self)
+		return ringway_fail_memory();
+	self->peers = calloc(group->size, sizeof(*self->peers));
+	self->fast.routes = aligned_alloc(route_size, group->size * route_size);
+	if (!self->peers || !self->fast.routes) {
+		endpoint_free(self);
+		return ringway_fail_memory();
+	}
+
+	endpoint_init(self, group);
+	*endpoint = &self->fast;
+	return 0;
+}
+
+/* Sends what is queued, as far as the receivers live to take it, and frees the endpoint. */
+void ringway_am_detach(struct endpoint *self)
+{
+	struct peer *const end = self->peers + self->fast.size;
+	struct message *message, *next;
+	struct peer *peer;
+
+	for (peer = self->peers; peer < end; peer++)
+		ringway_am_unreserve(self, peer);
+	ringway_am_flush(&self->fast, RINGWAY_FOREVER);
+
+	for (peer = self->peers; peer < end; peer++) {
+		ringway_am_drop_queue(self, peer);
+		ringway_am_drop_assembly(self, peer);
+	}
+	for (message = TAILQ_FIRST(&self->kept); message; message = next) {
+		next = TAILQ_NEXT(message, age);
+		ringway_am_drop(self, message);
+	}
+	endpoint_free(self);
+}
+
+/* Allocates a message with @length bytes of storage, within the endpoint's limit. */
+int ringway_am_hold(struct endpoint *self, size_t length, struct message **result)
+{
+	size_t charge = sizeof(struct message) + length;
+	struct message *message;
+
+	if (charge > self->group.held_bytes - self->held_bytes)
+		return ringway_fail(
+			-ENOBUFS,
+			"no room for a message of %zu bytes: unreceived and unsent ones hold %zu of the %zu bytes that held_bytes allows",
+			length, self->held_bytes, self->group.held_bytes);
+	message = malloc(charge);
+	if (!message)
+		return ringway_fail_memory();
+
+	message->payload = message->storage;
+	message->charge = charge;
+	self->held_bytes += charge;
+	*result = message;
+	return 0;
+}
+
+/* Frees @message, if it is not NULL and ringway_am_hold() made it. */
+void ringway_am_drop(struct endpoint *self, struct message *message)
+{
+	if (!message || !message->charge)
+		return;
+	self->held_bytes -= message->charge;
+	free(message);
+}
+
+int ringway_am_check_rank(const struct endpoint *self, unsigned int rank)
+{
+	if (rank < self->fast.size)
+		return 0;
+	return ringway_fail(-EINVAL, "there is no rank %d in a group of %u", (int)rank,
+			    self->fast.size);
+}
+
+int ringway_am_check_handler(unsigned int handler)
+{
+	if (handler < RINGWAY_AM_HANDLERS)
+		return 0;
+	return ringway_fail(-EINVAL, "handler numbers are 0 to %u, not %d", RINGWAY_AM_HANDLERS - 1,
+			    (int)handler);
+}
+
+int ringway_am_check_may_wait(const struct endpoint *self)
+{
+	return self->in_handler ? ringway_fail(-EDEADLK, "a handler must not poll or wait") : 0;
+}
+
+int ringway_am_blame(struct endpoint *self, unsigned int rank)
+{
+	self->blamed = rank;
+	return ringway_fail(-EPIPE, "rank %u has left the group, exited or been killed", rank);
+}
+
+int ringway_am_departed(const struct ringway_endpoint *endpoint)
+{
+	return endpoint_of(endpoint)->blamed;
+}
+
+int ringway_am_fd(const struct ringway_endpoint *endpoint)
+{
+	return endpoint_of(endpoint)->group.fd;
+}

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The sending end of a channel: finds room, writes records and tells the receiver. */
+#include "am.h"
+
+/* Small enough that the receiver copies one part out while the next goes in. */
+#define PART_BYTES 8192
+
+int ringway_am_wake(struct endpoint *self, const struct peer *peer)
+{
+	struct ringway_ioc_am_wake args;
+
+	/* The look must not precede the news. The sleeper's membarrier() sees to the CPU. */
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (!ringway_am_peek(&peer->doorbell->asleep))
+		return 0;
+	args = (struct ringway_ioc_am_wake){ .rank = peer->rank };
+	return ringway_ioctl(self->group.fd, RINGWAY_AM_WAKE, &args, "wake a rank");
+}
+
+int ringway_am_notify_slow(struct ringway_endpoint *endpoint, unsigned int to)
+{
+	struct endpoint *self = endpoint_of(endpoint);
+	struct peer *peer = &self->peers[to];
+
+	/* The bell must not overtake the message, nor the summary the bell. */
+	__atomic_store_n(&peer->doorbell->bells[endpoint->rank], 1, __ATOMIC_RELEASE);
+	__atomic_store_n(&peer->doorbell->rung, 1, __ATOMIC_RELEASE);
+	return ringway_am_wake(self, peer);
+}
+
+/* Notes what stopped a send, so that a sleep ends when either changes. */
+void ringway_am_stall(struct peer *peer, __u32 released, __u8 congested)
+{
+	peer->out.stalled = true;
+	peer->out.seen_released = released;
+	peer->out.seen_congested = congested;
+}
+
+static bool fits(const struct outbound *out, size_t length)
+{
+	return ringway_am_record_end(out->route->tail, length) < out->limit;
+}
+
+static void wrap(struct outbound *out)
+{
+	struct ringway_am_route *route = out->route;
+
+	poke(out->channel->ring, 0);
+	/* The marker must not overtake the zero where it sends the receiver. */
+	__atomic_store_n(route->tail, RINGWAY_AM_HEADER(route->turn, RINGWAY_AM_WRAP, 0, 0),
+			 __ATOMIC_RELEASE);
+	route->tail = out->channel->ring;
+}
+
+/* Returns whether a record with a body of @length now fits at the tail. */
+bool ringway_am_make_room(struct endpoint *self, struct peer *peer, size_t length)
+{
+	struct outbound *out = &peer->out;
+	__u64 *ring = out->channel->ring, *head;
+	__u32 released;
+
+	if (fits(out, length))
+		return true;
+
+	/* New records must not overtake the receiver's reading of the old ones. */
+	released = __atomic_load_n(&out->channel->released, __ATOMIC_ACQUIRE);
+	head = ring + released / sizeof(*ring);
+	out->limit = head > out->route->tail ? head : ring + self->capacity / sizeof(*ring);
+	if (!fits(out, length) && head <= out->route->tail &&
+	    ringway_am_record_end(ring, length) < head) {
+		wrap(out);
+		out->limit = head;
+	}
+
+	if (fits(out, length))
+		return true;
+	ringway_am_stall(peer, released, ringway_am_peek(&peer->doorbell->congested));
+	return false;
+}
+
+/* Publishes the part at the tail, whose @length bytes of data are written. */
+void ringway_am_publish_part(struct peer *peer, unsigned int handler, size_t total, size_t offset,
+			     size_t length)
+{
+	struct ringway_am_route *route = peer->out.route;
+	struct ringway_am_part *part = (void *)(route->tail + 1);
+
+	part->total = total;
+	part->offset = offset;
+	ringway_am_publish(route, route->tail,
+			   RINGWAY_AM_HEADER(route->turn, RINGWAY_AM_PART, handler,
+					     sizeof(*part) + length));
+}
+
+static bool put_short(struct endpoint *self, struct peer *peer, struct message *message)
+{
+	const struct ringway_am_envelope *envelope = &message->envelope;
+
+	if (!ringway_am_make_room(self, peer, envelope->length))
+		return false;
+	ringway_am_put(peer->out.route, peer->out.limit, envelope->handler, message->payload,
+		       envelope->length);
+	message->done = envelope->length;
+	return true;
+}
+
+static bool put_part(struct endpoint *self, struct peer *peer, struct message *message)
+{
+	const struct ringway_am_envelope *envelope = &message->envelope;
+	size_t most = MIN(ringway_am_max_part(self), PART_BYTES);
+	size_t length = MIN(envelope->length - message->done, most);
+	struct ringway_am_part *part;
+
+	if (!ringway_am_make_room(self, peer, sizeof(*part) + length))
+		return false;
+	part = (void *)(peer->out.route->tail + 1);
+	memcpy(part->data, message->payload + message->done, length);
+	ringway_am_publish_part(peer, envelope->handler, envelope->length, message->done, length);
+	message->done += length;
+	return true;
+}
+
+/* Writes as much of @message as fits. Returns -EAGAIN if some is left. */
+int ringway_am_push(struct endpoint *self, struct peer *peer, struct message *message)
+{
+	bool is_short = message->envelope.length <= RINGWAY_AM_MAX_SHORT;
+	int err;
+
+	do {
+		if (!(is_short ? put_short(self, peer, message) : put_part(self, peer, message)))
+			return -EAGAIN;
+		message->sent = message->done == message->envelope.length;
+		self->moved = true;
+		err = ringway_am_notify(&self->fast, peer->rank, peer->out.route->watched);
+	} while (!err && !message->sent);
+	return err;
+}
