@@ -62,6 +62,7 @@ void print_json(json_object *value);
 /* Prints the array of objects @rows: as JSON, whole, or @columns of it as a table. */
 void print_rows(json_object *rows, const struct column *columns, bool json);
 
+int run_main(int argc, char **argv);
 int status_main(int argc, char **argv);
 
 #endif

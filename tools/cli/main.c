@@ -57,6 +57,7 @@ int main(int argc, char **argv)
 {
 	static const struct command commands[] = {
 		{ "status", status_main, "status at a glance (the default)" },
+		{ "run", run_main, "start a program as the ranks of a job" },
 		{},
 	};
 	int status;
