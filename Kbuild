@@ -3,8 +3,12 @@
 obj-m := ringway.o
 
 ringway-y := kmod/main.o
-ringway-y += $(addprefix kmod/core/, buffer.o context.o file.o ioctl.o pin.o)
+ringway-y += $(addprefix kmod/core/, buffer.o context.o file.o ioctl.o netlink.o pin.o)
 ringway-y += $(addprefix kmod/am/, endpoint.o group.o roster.o)
+ringway-y += $(addprefix kmod/imc/, discovery.o file.o sampler.o)
+ringway-y += $(addprefix kmod/nvme/, admin.o commands.o controller.o counters.o dma.o drive.o \
+	driver.o extents.o grants.o guard.o identify.o inventory.o listings.o mapping.o queue.o \
+	queue_file.o queue_mmap.o quirks.o recovery.o registers.o vectors.o)
 
 ccflags-y := -I$(src)/kmod -I$(src)/uapi
 

@@ -42,14 +42,16 @@ build/obj/%.o: %.c Makefile
 		$(OBJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 build/obj/libshim/%.o: private PACKAGES := $(LIB_PACKAGES)
-build/obj/libshim/%.o: private OBJECT_FLAGS := -fPIC -fno-semantic-interposition
+build/obj/libshim/%.o: private OBJECT_FLAGS := -Ilibshim -fPIC -fno-semantic-interposition
 
-build/libringway.a: $(call objects,libshim/*.c)
+LIB_OBJECTS := $(call objects,libshim/*.c libshim/*/*.c)
+
+build/libringway.a: $(LIB_OBJECTS)
 	$(call say,AR)
 	rm -f $@
 	$(AR) rcs $@ $^
 
-build/libringway.so.0: $(call objects,libshim/*.c) libshim/libringway.map
+build/libringway.so.0: $(LIB_OBJECTS) libshim/libringway.map
 	$(link) -shared -Wl,-soname,$(@F),--version-script=libshim/libringway.map,-z,defs
 
 build/libringway.so: build/libringway.so.0
@@ -139,7 +141,7 @@ bench:
 
 lint:
 	tools/packages lint
-	+USER_FLAGS='-std=gnu11 $(WARNINGS) $(INCLUDES)' PACKAGES='$(LIB_PACKAGES) $(CLI_PACKAGES)' \
+	+USER_FLAGS='-std=gnu11 $(WARNINGS) $(INCLUDES) -Ilibshim' PACKAGES='$(LIB_PACKAGES) $(CLI_PACKAGES)' \
 		tools/lint
 
 # kbuild's own checks, in a tree of their own because they change the flags.

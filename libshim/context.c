@@ -64,6 +64,7 @@ int ringway_open(struct ringway_context **result)
 	}
 
 	context->fd = fd;
+	context->owner = getpid();
 	context->references = 1;
 	pthread_mutex_init(&context->lock, NULL);
 	*result = context;
@@ -72,17 +73,22 @@ int ringway_open(struct ringway_context **result)
 
 struct ringway_context *ringway_context_get(struct ringway_context *context)
 {
-	__atomic_add_fetch(&context->references, 1, __ATOMIC_RELAXED);
+	ringway_reference_add(&context->references);
 	return context;
 }
 
 void ringway_context_put(struct ringway_context *context)
 {
-	if (__atomic_sub_fetch(&context->references, 1, __ATOMIC_ACQ_REL))
+	if (!ringway_reference_drop(&context->references))
 		return;
 	close(context->fd);
 	pthread_mutex_destroy(&context->lock);
 	free(context);
+}
+
+bool ringway_context_is_inherited(const struct ringway_context *context)
+{
+	return context->owner != getpid();
 }
 
 void ringway_close(struct ringway_context *context)

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <sys/queue.h>
+#include <sys/types.h>
 
 #include <ringway/core.h>
 
@@ -14,9 +15,28 @@
 
 struct ringway_context {
 	int fd;
+	pid_t owner;
 	unsigned int references;
+
+	/* Protects what follows, and changes to the buffers' views. */
 	pthread_mutex_t lock;
+	uint64_t drives; /* a bit for each view that an open drive has */
+	LIST_HEAD(, buffer) buffers;
 };
+
+/* A child of fork() has the descriptors but not the mappings, and must leave both alone. */
+bool ringway_context_is_inherited(const struct ringway_context *context);
+
+/* For objects that threads share. The second returns whether it dropped the last reference. */
+static inline void ringway_reference_add(unsigned int *references)
+{
+	__atomic_add_fetch(references, 1, __ATOMIC_RELAXED);
+}
+
+static inline bool ringway_reference_drop(unsigned int *references)
+{
+	return !__atomic_sub_fetch(references, 1, __ATOMIC_ACQ_REL);
+}
 
 struct ringway_context *ringway_context_get(struct ringway_context *context);
 void ringway_context_put(struct ringway_context *context);

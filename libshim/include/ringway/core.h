@@ -4,7 +4,7 @@
  *
  * Calls that can fail return a negative errno, and print nothing. Objects may
  * be closed in any order: each keeps what it needs of its parent. They belong
- * to the process that made them, and a child of fork() must not use them.
+ * to the process that made them, and a child of fork() may only close them.
  */
 #ifndef RINGWAY_CORE_H
 #define RINGWAY_CORE_H
@@ -31,8 +31,26 @@ extern "C" {
 #define ringway_likely(condition)   __builtin_expect(!!(condition), 1)
 #define ringway_unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* How many drives one context may have open. */
+#define RINGWAY_MAX_DRIVES 64
+
 struct ringway_context;
-struct ringway_buffer;
+
+/* A buffer as the direct queues of one drive see it. */
+struct ringway_buffer_view {
+	uint64_t limit; /* the offset of its last page boundary; 0 until it is mapped */
+	__u64 *addresses;
+};
+
+/* Opaque. The fields are here for the inline calls alone. */
+struct ringway_buffer {
+	uint64_t length;
+	uint64_t skew; /* where it starts in its first page */
+	uint64_t mapped; /* a bit for each drive that has it mapped */
+	uint32_t id;
+	uint32_t page_count;
+	struct ringway_buffer_view views[RINGWAY_MAX_DRIVES + 1]; /* the last stays empty */
+};
 
 struct ringway_version {
 	unsigned int major;
@@ -70,7 +88,8 @@ int ringway_buffer_alloc(struct ringway_context *context, size_t length,
 
 /*
  * Unregisters and frees @buffer, if it is not NULL. Fails with -EBUSY, and
- * changes nothing, while the module knows of a request in flight that uses it.
+ * changes nothing, while a request on a guarded queue uses it. A buffer that a
+ * direct queue has used stays pinned until the drive's last direct queue closes.
  */
 int ringway_buffer_unregister(struct ringway_buffer *buffer);
 

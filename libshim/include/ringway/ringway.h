@@ -8,5 +8,8 @@
 #include <ringway/am_group.h>
 #include <ringway/am_torus.h>
 #include <ringway/core.h>
+#include <ringway/mem.h>
+#include <ringway/nvme.h>
+#include <ringway/nvme_admin.h>
 
 #endif

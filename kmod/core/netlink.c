@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The generic netlink family. The subsystems supply its commands. */
+#include <linux/module.h>
+
+#include "core/netlink.h"
+
+struct genl_family ringway_family __ro_after_init = {
+	.name = RINGWAY_GENL_NAME,
+	.version = RINGWAY_GENL_VERSION,
+	.module = THIS_MODULE,
+	.netnsok = true,
+	/* A command may wait seconds for a device, and must not hold up other families. */
+	.parallel_ops = true,
+};
+
+int __init ringway_netlink_register(const struct genl_ops *ops, unsigned int count)
+{
+	ringway_family.ops = ops;
+	ringway_family.n_ops = count;
+	return genl_register_family(&ringway_family);
+}
+
+void ringway_netlink_unregister(void)
+{
+	genl_unregister_family(&ringway_family);
+}
+
+/* GENL_ADMIN_PERM would ask for CAP_NET_ADMIN, which must not confer power over drives. */
+int ringway_netlink_require_admin(struct sk_buff *skb, struct genl_info *info)
+{
+	if (netlink_capable(skb, CAP_SYS_ADMIN))
+		return 0;
+	return ringway_refuse(info->extack, -EPERM, "this needs root (CAP_SYS_ADMIN)");
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Stopping a controller, in order or by force, and starting it again.
+ *
+ * Queues stop in three steps: they are barred from the doorbells, the controller
+ * lets go of them, and only then are their owners told, who may reuse a buffer
+ * the moment that they hear.
+ */
+#include <linux/delay.h>
+#include <linux/moduleparam.h>
+
+#include "nvme/controller.h"
+#include "nvme/queue.h"
+
+#define MAX_TIMEOUT_SECONDS 3600
+
+/* How long an orderly shutdown lets requests in flight finish. */
+#define DRAIN_JIFFIES (5 * HZ)
+
+unsigned int ringway_timeout_seconds = 30;
+
+static int set_timeout(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, 1, MAX_TIMEOUT_SECONDS);
+}
+
+static const struct kernel_param_ops timeout_ops = { .set = set_timeout, .get = param_get_uint };
+module_param_cb(nvme_timeout, &timeout_ops, &ringway_timeout_seconds, 0644);
+MODULE_PARM_DESC(nvme_timeout,
+		 "Seconds without progress before a controller is reset (default 30)");
+
+static void bar_queues(struct ringway_controller *controller)
+{
+	struct ringway_nvme_queue *queue;
+	unsigned long id;
+
+	xa_for_each(&controller->queues, id, queue)
+		ringway_queue_bar(queue);
+}
+
+/* The controller does no DMA. */
+static void enter_state(struct ringway_controller *controller, enum ringway_controller_state state,
+			int error)
+{
+	struct ringway_nvme_queue *queue;
+	unsigned long id;
+
+	controller->state = state;
+	xa_for_each(&controller->queues, id, queue) {
+		if (state == RINGWAY_CONTROLLER_FAILED)
+			ringway_queue_retire(queue, -ENODEV);
+		else
+			ringway_queue_report_stop(queue, error);
+	}
+}
+
+/**
+ * ringway_controller_halt() - disable a controller that has gone wrong
+ * @controller: which is locked and live
+ * @error: what is wrong; -ENODEV is final
+ * @culprit: NULL, or the queue whose request timed out. The others see a reset.
+ */
+void ringway_controller_halt(struct ringway_controller *controller, int error,
+			     struct ringway_nvme_queue *culprit)
+{
+	lockdep_assert_held(&controller->lock);
+	bar_queues(controller);
+	if (ringway_registers_disable(controller) == -ENODEV || error == -ENODEV) {
+		enter_state(controller, RINGWAY_CONTROLLER_FAILED, -ENODEV);
+		return;
+	}
+
+	if (culprit)
+		ringway_queue_report_stop(culprit, error);
+	enter_state(controller, RINGWAY_CONTROLLER_RESETTING,
+		    error == -ETIMEDOUT ? -ECONNRESET : error);
+	ringway_watchdog_arm(controller);
+}
+
+static void drain_and_delete_queues(struct ringway_controller *controller)
+{
+	unsigned long id, deadline = jiffies + DRAIN_JIFFIES;
+	struct ringway_nvme_queue *queue;
+
+	xa_for_each(&controller->queues, id, queue) {
+		while (!ringway_queue_is_idle(queue) && time_before(jiffies, deadline))
+			usleep_range(1000, 2000);
+		ringway_queue_delete(queue);
+	}
+}
+
+/* Stops a locked controller in the order of the specification, and leaves it in @state. */
+void ringway_controller_shut_down(struct ringway_controller *controller,
+				  enum ringway_controller_state state)
+{
+	lockdep_assert_held(&controller->lock);
+	if (controller->state == RINGWAY_CONTROLLER_LIVE) {
+		bar_queues(controller);
+		if (!ringway_registers_fault(controller)) {
+			drain_and_delete_queues(controller);
+			if (controller->state == RINGWAY_CONTROLLER_LIVE)
+				ringway_registers_shut_down(controller);
+		}
+	}
+	if (controller->state == RINGWAY_CONTROLLER_FAILED)
+		return;
+
+	ringway_registers_disable(controller);
+	enter_state(controller, state, -ECONNRESET);
+}
+
+static int restart(struct ringway_controller *controller)
+{
+	int err = ringway_registers_enable(controller);
+
+	if (!err) {
+		controller->state = RINGWAY_CONTROLLER_LIVE;
+		err = ringway_inventory_confirm(controller);
+	}
+	if (!err) {
+		controller->resets++;
+		return 0;
+	}
+
+	/* A lack of memory is not the controller's fault, and passes. */
+	if (err == -ENOMEM) {
+		ringway_controller_halt(controller, -ECONNRESET, NULL);
+		return err;
+	}
+	pci_err(controller->pdev, "did not come back as it was (%pe); release and claim it again\n",
+		ERR_PTR(err));
+	ringway_registers_disable(controller);
+	enter_state(controller, RINGWAY_CONTROLLER_FAILED, -ENODEV);
+	return -ENODEV;
+}
+
+/* Returns 0 if the locked controller is live, after starting it if it was halted. */
+int ringway_controller_revive(struct ringway_controller *controller)
+{
+	lockdep_assert_held(&controller->lock);
+	switch (controller->state) {
+	case RINGWAY_CONTROLLER_LIVE:
+		return 0;
+	case RINGWAY_CONTROLLER_RESETTING:
+		return restart(controller);
+	case RINGWAY_CONTROLLER_SUSPENDED:
+		return -EBUSY;
+	default:
+		return -ENODEV;
+	}
+}
+
+static void inspect(struct ringway_controller *controller)
+{
+	int err = ringway_registers_fault(controller);
+	struct ringway_nvme_queue *queue;
+	unsigned long id;
+
+	if (err) {
+		pci_warn(controller->pdev, "stopped working: %pe\n", ERR_PTR(err));
+		ringway_controller_halt(controller, err, NULL);
+		return;
+	}
+
+	xa_for_each(&controller->queues, id, queue) {
+		if (ringway_queue_tick(queue)) {
+			ringway_queue_time_out(queue);
+			return;
+		}
+	}
+}
+
+static void watchdog_run(struct work_struct *work)
+{
+	struct ringway_controller *controller = container_of(to_delayed_work(work),
+							     struct ringway_controller, watchdog);
+
+	mutex_lock(&controller->lock);
+	if (controller->state == RINGWAY_CONTROLLER_LIVE)
+		inspect(controller);
+	ringway_controller_revive(controller);
+	if (controller->used_queues)
+		ringway_watchdog_arm(controller);
+	mutex_unlock(&controller->lock);
+}
+
+void ringway_watchdog_init(struct ringway_controller *controller)
+{
+	INIT_DELAYED_WORK(&controller->watchdog, watchdog_run);
+}
+
+/* Unbound, because a process that polls at real-time priority starves its CPU's workers. */
+void ringway_watchdog_arm(struct ringway_controller *controller)
+{
+	queue_delayed_work(system_unbound_wq, &controller->watchdog, HZ);
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Registered buffers. */
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "buffer.h"
+
+#define HUGE_PAGE_SIZE (2UL << 20)
+
+int ringway_buffer_register(struct ringway_context *context, void *data, size_t length,
+			    struct ringway_buffer **result)
+{
+	struct ringway_ioc_register args = { .address = (uintptr_t)data, .length = length };
+	struct buffer *buffer = calloc(1, sizeof(*buffer));
+	size_t page_size = getpagesize();
+	int err;
+
+	if (!buffer)
+		return ringway_fail_memory();
+	err = ringway_ioctl(context->fd, RINGWAY_BUFFER_REGISTER, &args, "register the buffer");
+	if (err) {
+		free(buffer);
+		return err;
+	}
+
+	buffer->public.length = length;
+	buffer->public.skew = (uintptr_t)data % page_size;
+	buffer->public.page_count = (buffer->public.skew + length + page_size - 1) / page_size;
+	buffer->public.id = args.id;
+	buffer->context = ringway_context_get(context);
+	buffer->data = data;
+
+	pthread_mutex_lock(&context->lock);
+	LIST_INSERT_HEAD(&context->buffers, buffer, node);
+	pthread_mutex_unlock(&context->lock);
+	*result = &buffer->public;
+	return 0;
+}
+
+int ringway_buffer_alloc(struct ringway_context *context, size_t length,
+			 struct ringway_buffer **result)
+{
+	void *data = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int err;
+
+	if (data == MAP_FAILED)
+		return ringway_fail_errno("cannot allocate a buffer of %zu bytes", length);
+
+	/* A huge page that the buffer shared with a neighbour would count whole against memlock. */
+	if (length < HUGE_PAGE_SIZE)
+		madvise(data, length, MADV_NOHUGEPAGE);
+
+	err = ringway_buffer_register(context, data, length, result);
+	if (err)
+		munmap(data, length);
+	else
+		to_buffer(*result)->owns_data = true;
+	return err;
+}
+
+static int remove_from_context(struct buffer *buffer)
+{
+	struct ringway_ioc_unregister args = { .id = buffer->public.id };
+	struct ringway_context *context = buffer->context;
+	int err;
+
+	if (__atomic_load_n(&buffer->borrowers, __ATOMIC_ACQUIRE))
+		return ringway_fail(-EBUSY, "cannot unregister the buffer: a request uses it");
+	err = ringway_ioctl(context->fd, RINGWAY_BUFFER_UNREGISTER, &args, "unregister the buffer");
+	if (err)
+		return err;
+
+	pthread_mutex_lock(&context->lock);
+	LIST_REMOVE(buffer, node);
+	pthread_mutex_unlock(&context->lock);
+	return 0;
+}
+
+int ringway_buffer_unregister(struct ringway_buffer *public)
+{
+	struct buffer *buffer = to_buffer(public);
+	int err;
+
+	if (!buffer)
+		return 0;
+	err = ringway_context_is_inherited(buffer->context) ? 0 : remove_from_context(buffer);
+	if (err)
+		return err;
+
+	for (int i = 0; i < RINGWAY_MAX_DRIVES; i++)
+		free(public->views[i].addresses);
+	if (buffer->owns_data)
+		munmap(buffer->data, public->length);
+	ringway_context_put(buffer->context);
+	free(buffer);
+	return 0;
+}
+
+void *ringway_buffer_data(const struct ringway_buffer *buffer)
+{
+	return to_buffer(buffer)->data;
+}
+
+size_t ringway_buffer_length(const struct ringway_buffer *buffer)
+{
+	return buffer->length;
+}
+
+int ringway_views_take(struct ringway_context *context)
+{
+	int index;
+
+	pthread_mutex_lock(&context->lock);
+	index = __builtin_ffsll(~context->drives) - 1;
+	if (index >= 0)
+		context->drives |= 1ULL << index;
+	pthread_mutex_unlock(&context->lock);
+
+	if (index < 0)
+		return ringway_fail(-EMFILE, "a context has at most %d drives open",
+				    RINGWAY_MAX_DRIVES);
+	return index;
+}
+
+void ringway_views_release(struct ringway_context *context, unsigned int index)
+{
+	struct buffer *buffer;
+
+	/* Another thread may have held the lock at the fork. */
+	if (ringway_context_is_inherited(context))
+		return;
+
+	pthread_mutex_lock(&context->lock);
+	LIST_FOREACH(buffer, &context->buffers, node) {
+		free(buffer->public.views[index].addresses);
+		buffer->public.views[index] = (struct ringway_buffer_view){};
+		__atomic_and_fetch(&buffer->public.mapped, ~(1ULL << index), __ATOMIC_RELAXED);
+	}
+	context->drives &= ~(1ULL << index);
+	pthread_mutex_unlock(&context->lock);
+}

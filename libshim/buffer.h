@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef RINGWAY_BUFFER_H
+#define RINGWAY_BUFFER_H
+
+#include "internal.h"
+
+#pragma GCC visibility push(hidden)
+
+struct buffer {
+	struct ringway_buffer public;
+	struct ringway_context *context;
+	void *data;
+	bool owns_data;
+	unsigned int borrowers; /* split requests that have yet to enqueue a part of it */
+	LIST_ENTRY(buffer) node;
+};
+
+static inline struct buffer *to_buffer(const struct ringway_buffer *buffer)
+{
+	return (struct buffer *)buffer;
+}
+
+/* Takes a free view of @context's buffers for a drive, and returns its index. */
+int ringway_views_take(struct ringway_context *context);
+
+/* Empties that view in every buffer, and frees it. */
+void ringway_views_release(struct ringway_context *context, unsigned int index);
+
+#pragma GCC visibility pop
+
+#endif

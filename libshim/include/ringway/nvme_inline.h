@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The fast paths of <ringway/nvme.h>. Nothing here is for programs to name.
+ *
+ * They handle the common case with few tests, because the library arranges for
+ * one of those tests to fail whenever anything else needs doing.
+ *
+ * Command ids need no free list: each unused submission entry holds a free id.
+ * When N commands have completed the controller has fetched the first N entries,
+ * so the id of completion N goes into submission entry N.
+ */
+#ifndef RINGWAY_NVME_INLINE_H
+#define RINGWAY_NVME_INLINE_H
+
+/* A device sees stores in program order here, so release and acquire are barriers enough. */
+#if !defined(__x86_64__) && !defined(__i386__)
+#error "Ringway's NVMe queues are written for x86"
+#endif
+
+/* What lets the inline path take a read, or a write. */
+struct ringway_queue_gate {
+	size_t view_offset; /* direct: of the drive's view in a buffer; else of the empty one */
+	uint64_t drive_bit; /* guarded: the drive's in a buffer's @mapped; else 0 */
+};
+
+/* An array of tags, by command id, follows this struct. */
+struct ringway_queue {
+	struct ringway_queue_control *control;
+	const __u32 *word;
+	char *ring;
+	const struct ringway_cqe *completions;
+	__u32 *sq_doorbell;
+	struct ringway_queue_gate gates[2];
+	uint64_t blocks;
+	uint64_t block_size;
+	size_t stride; /* of @ring */
+	uint32_t max_transfer_blocks;
+	uint32_t last; /* the index of the rings' last entry, which only the library wraps */
+	uint32_t tail_limit; /* the inline path enqueues up to here */
+	uint32_t reap_word; /* it reaps while *@word equals this */
+	uint32_t submit_word; /* it rings @sq_doorbell while *@word equals this */
+};
+
+int ringway_queue_transfer_slowly(struct ringway_queue *queue, struct ringway_buffer *buffer,
+				  size_t offset, uint64_t block, uint32_t count, uint64_t tag,
+				  unsigned int opcode, unsigned int flags);
+void ringway_queue_submit_slowly(struct ringway_queue *queue);
+unsigned int ringway_queue_reap_slowly(struct ringway_queue *queue,
+				       struct ringway_completion *completions, unsigned int max);
+
+RINGWAY_HELPER uint64_t *ringway_queue_tags(struct ringway_queue *queue)
+{
+	return (uint64_t *)(queue + 1);
+}
+
+/* The id in submission entry @index. It is at the same place in both kinds of entry. */
+RINGWAY_HELPER __u16 *ringway_queue_id_at(struct ringway_queue *queue, size_t index)
+{
+	return (__u16 *)(queue->ring + index * queue->stride + offsetof(struct ringway_sqe, id));
+}
+
+/* Writes entry @index of a guarded queue, and returns its id. */
+RINGWAY_HELPER unsigned int ringway_queue_put_request(struct ringway_queue *queue, size_t index,
+						      unsigned int opcode, unsigned int flags,
+						      uint32_t buffer_id, size_t offset,
+						      uint64_t block, uint32_t count)
+{
+	struct ringway_request *request = (struct ringway_request *)queue->ring + index;
+
+	request->opcode = (__u8)opcode;
+	request->flags = (__u8)flags;
+	request->count = count;
+	request->block = block;
+	request->offset = offset;
+	request->buffer = buffer_id;
+	return request->id;
+}
+
+/* Writes entry @index of a direct queue, all but its data pointers. */
+RINGWAY_HELPER struct ringway_sqe *ringway_queue_put_command(struct ringway_queue *queue,
+							     size_t index, unsigned int opcode,
+							     unsigned int flags, uint64_t block,
+							     uint32_t count)
+{
+	struct ringway_sqe *command = (struct ringway_sqe *)queue->ring + index;
+
+	command->opcode = (__u8)opcode;
+	command->block = block;
+	command->count_and_flags = (count - 1) | flags * RINGWAY_SQE_FUA;
+	return command;
+}
+
+/* Points a direct queue's @command at @bytes from @start on, which counts from a page boundary. */
+RINGWAY_HELPER void ringway_queue_point_at(struct ringway_queue_control *control,
+					   struct ringway_sqe *command, const __u64 *addresses,
+					   uint64_t start, uint64_t bytes, unsigned int opcode)
+{
+	command->prp1 = addresses[start / RINGWAY_NVME_PAGE_SIZE] + start % RINGWAY_NVME_PAGE_SIZE;
+	command->prp2 = 0;
+	if (opcode == RINGWAY_OP_READ) {
+		control->counters.reads++;
+		control->counters.read_bytes += bytes;
+	} else {
+		control->counters.writes++;
+		control->counters.written_bytes += bytes;
+	}
+}
+
+RINGWAY_HELPER bool ringway_range_fits(uint64_t start, uint64_t length, uint64_t size)
+{
+	uint64_t room;
+
+	return !__builtin_sub_overflow(size, length, &room) && start <= room;
+}
+
+RINGWAY_HELPER int ringway_queue_transfer(struct ringway_queue *queue,
+					  struct ringway_buffer *buffer, size_t offset,
+					  uint64_t block, uint32_t count, uint64_t tag,
+					  unsigned int opcode, unsigned int flags)
+{
+	const struct ringway_queue_gate *gate = &queue->gates[opcode == RINGWAY_OP_WRITE];
+	const struct ringway_buffer_view *view =
+		(const struct ringway_buffer_view *)((const char *)buffer + gate->view_offset);
+	struct ringway_queue_control *control = queue->control;
+	uint64_t bytes = count * queue->block_size, start = offset + buffer->skew;
+	uint32_t tail = control->sq_tail;
+	unsigned int id;
+
+	if (ringway_unlikely(tail == queue->tail_limit || start % 4 || flags & ~RINGWAY_FUA ||
+			     !ringway_range_fits(block, count, queue->blocks)))
+		goto slowly;
+
+	/* Acquire: another thread may just have stored the view's addresses. */
+	if (ringway_likely(offset < __atomic_load_n(&view->limit, __ATOMIC_ACQUIRE))) {
+		struct ringway_sqe *command;
+
+		/* One page, and not empty. */
+		if (ringway_unlikely(bytes - 1 > ~start % RINGWAY_NVME_PAGE_SIZE))
+			goto slowly;
+		command = ringway_queue_put_command(queue, tail, opcode, flags, block, count);
+		ringway_queue_point_at(control, command, view->addresses, start, bytes, opcode);
+		id = command->id;
+	} else if (__atomic_load_n(&buffer->mapped, __ATOMIC_RELAXED) & gate->drive_bit &&
+		   count - 1 < queue->max_transfer_blocks &&
+		   ringway_range_fits(offset, bytes, buffer->length)) {
+		id = ringway_queue_put_request(queue, tail, opcode, flags, buffer->id, offset,
+					       block, count);
+	} else {
+		goto slowly;
+	}
+
+	ringway_queue_tags(queue)[id] = tag;
+	control->sq_tail = tail + 1;
+	return 0;
+
+slowly:
+	return ringway_queue_transfer_slowly(queue, buffer, offset, block, count, tag, opcode,
+					     flags);
+}
+
+RINGWAY_INLINE int ringway_queue_read(struct ringway_queue *queue, struct ringway_buffer *buffer,
+				      size_t offset, uint64_t block, uint32_t count, uint64_t tag)
+{
+	return ringway_queue_transfer(queue, buffer, offset, block, count, tag, RINGWAY_OP_READ, 0);
+}
+
+RINGWAY_INLINE int ringway_queue_write(struct ringway_queue *queue, struct ringway_buffer *buffer,
+				       size_t offset, uint64_t block, uint32_t count,
+				       unsigned int flags, uint64_t tag)
+{
+	return ringway_queue_transfer(queue, buffer, offset, block, count, tag, RINGWAY_OP_WRITE,
+				      flags);
+}
+
+RINGWAY_HELPER void ringway_queue_ring(struct ringway_queue *queue)
+{
+	struct ringway_queue_control *control = queue->control;
+	uint32_t tail = control->sq_tail;
+
+	if (ringway_unlikely(tail == control->sq_rung))
+		return;
+	control->sq_rung = tail;
+	control->counters.doorbells++;
+	/* Release: the commands and their data must be written before the doorbell. */
+	__atomic_store_n((volatile __u32 *)queue->sq_doorbell, tail, __ATOMIC_RELEASE);
+}
+
+RINGWAY_INLINE void ringway_queue_submit(struct ringway_queue *queue)
+{
+	if (ringway_likely(__atomic_load_n(queue->word, __ATOMIC_RELAXED) == queue->submit_word))
+		ringway_queue_ring(queue);
+	else
+		ringway_queue_submit_slowly(queue);
+}
+
+RINGWAY_INLINE unsigned int ringway_queue_reap(struct ringway_queue *queue,
+					       struct ringway_completion *completions,
+					       unsigned int max)
+{
+	struct ringway_queue_control *control = queue->control;
+	const uint32_t head = control->cq_head;
+	const __u16 phase = (__u16)control->cq_phase;
+	const struct ringway_cqe *entry = queue->completions + head;
+	const size_t stride = queue->stride;
+	char *free_id = (char *)ringway_queue_id_at(queue, head);
+	unsigned int count, bound = queue->last - head;
+
+	if (ringway_unlikely(__atomic_load_n(queue->word, __ATOMIC_RELAXED) != queue->reap_word))
+		return ringway_queue_reap_slowly(queue, completions, max);
+
+	bound = bound < max ? bound : max;
+	for (count = 0; count < bound; count++, entry++, free_id += stride) {
+		__u16 id;
+
+		/* Acquire: neither the id nor the data may be read before the phase bit. */
+		if (__atomic_load_n(&entry->status, __ATOMIC_ACQUIRE) != phase)
+			break;
+		id = entry->id;
+		*(__u16 *)free_id = id;
+		completions[count].tag = ringway_queue_tags(queue)[id];
+		completions[count].error = 0;
+		completions[count].status = 0;
+	}
+	/* Release: the entries must have been read before the controller may reuse them. */
+	__atomic_store_n(&control->cq_head, head + count, __ATOMIC_RELEASE);
+
+	/* A new entry that the loop left is an error, or the ring's last. */
+	if (count < max &&
+	    ringway_unlikely(!((__atomic_load_n(&entry->status, __ATOMIC_RELAXED) ^ phase) & 1)))
+		count += ringway_queue_reap_slowly(queue, completions + count, max - count);
+	return count;
+}
+
+#endif

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Takes a controller from the kernel's driver, if nothing is using it.
+ *
+ * That driver cannot refuse an unbind. But a mount in any namespace, swap,
+ * device-mapper and md all hold a disk exclusively, partitions included, so an
+ * O_EXCL open of each disk finds them, and keeps them away until the claim is done.
+ */
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "netlink.h"
+#include "nvme/pci.h"
+
+#define PCI_DEVICES "/sys/bus/pci/devices"
+
+struct claim {
+	struct target target;
+	int *disks;
+	size_t disk_count;
+};
+
+/* Adds the paths that match to @found, which starts zeroed. No match is no failure. */
+__attribute__((__format__(printf, 2, 3))) static int find(glob_t *found, const char *format, ...)
+{
+	char pattern[PATH_MAX];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(pattern, sizeof(pattern), format, args);
+	va_end(args);
+	if (glob(pattern, GLOB_APPEND, NULL, found) == GLOB_NOSPACE)
+		return ringway_fail_memory();
+	return 0;
+}
+
+/* Reads a sysfs attribute, without its trailing blanks. It is empty if there is none. */
+static char *read_attribute(const char *directory, const char *name, char *text, size_t size)
+{
+	char path[PATH_MAX];
+	ssize_t length = 0;
+	int fd;
+
+	snprintf(path, sizeof(path), "%s/%s", directory, name);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		length = read(fd, text, size - 1);
+		close(fd);
+	}
+	while (length > 0 && (text[length - 1] == '\n' || text[length - 1] == ' '))
+		length--;
+	text[length > 0 ? length : 0] = '\0';
+	return text;
+}
+
+/* Whether the kernel's controller in sysfs @directory may carry I/O, now or later. */
+static bool is_live(const char *directory)
+{
+	char state[32];
+
+	read_attribute(directory, "state", state, sizeof(state));
+	return state[0] && strcmp(state, "dead") != 0;
+}
+
+static int fail_shared(const struct claim *claim, const char *other)
+{
+	return ringway_fail(
+		-EBUSY,
+		"cannot %s: the kernel reaches the same namespaces through %s, another controller of its subsystem",
+		claim->target.action, basename(other));
+}
+
+static int hold_disk(struct claim *claim, const char *directory)
+{
+	char expected[32], actual[32], node[PATH_MAX];
+	struct stat status;
+	int fd;
+
+	/* The paths of a multipath disk have no node to mount. */
+	if (!read_attribute(directory, "dev", expected, sizeof(expected))[0])
+		return 0;
+
+	snprintf(node, sizeof(node), "/dev/%s", basename(directory));
+	fd = open(node, O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0 && errno == EBUSY)
+		return ringway_fail(
+			-EBUSY, "cannot %s: %s is in use (mounted, swap, device-mapper or RAID)",
+			claim->target.action, node);
+	if (fd < 0 && errno == EACCES)
+		return ringway_fail(-EPERM, "cannot %s: this needs root", claim->target.action);
+	if (fd < 0)
+		return ringway_fail_errno("cannot %s: cannot see whether %s is in use",
+					  claim->target.action, node);
+	claim->disks[claim->disk_count++] = fd;
+
+	if (fstat(fd, &status))
+		return ringway_fail_errno("cannot %s: %s", claim->target.action, node);
+	snprintf(actual, sizeof(actual), "%u:%u", major(status.st_rdev), minor(status.st_rdev));
+	if (!S_ISBLK(status.st_mode) || strcmp(actual, expected) != 0)
+		return ringway_fail(-ENXIO, "cannot %s: %s is not the node of that disk",
+				    claim->target.action, node);
+	return 0;
+}
+
+/* @controller is the kernel's, in sysfs. With multipath its disks sit under its subsystem. */
+static int hold_disks(struct claim *claim, const char *controller)
+{
+	const char *name = basename(controller);
+	glob_t link = {}, disks = {}, siblings = {};
+	int err;
+
+	err = find(&disks, "%s/nvme*n*", controller) ?:
+		      find(&link, "/sys/class/nvme-subsystem/*/%s", name);
+	if (!err && link.gl_pathc) {
+		char *subsystem = link.gl_pathv[0];
+
+		*strrchr(subsystem, '/') = '\0';
+		err = find(&disks, "%s/nvme*n*", subsystem) ?:
+							      find(&siblings, "%s/nvme*", subsystem);
+	}
+	for (size_t i = 0; !err && i < siblings.gl_pathc; i++)
+		if (strcmp(basename(siblings.gl_pathv[i]), name) != 0 &&
+		    is_live(siblings.gl_pathv[i]))
+			err = fail_shared(claim, siblings.gl_pathv[i]);
+
+	claim->disks = calloc(disks.gl_pathc + 1, sizeof(*claim->disks));
+	if (!err && !claim->disks)
+		err = ringway_fail_memory();
+	for (size_t i = 0; !err && i < disks.gl_pathc; i++)
+		err = hold_disk(claim, disks.gl_pathv[i]);
+
+	globfree(&siblings);
+	globfree(&disks);
+	globfree(&link);
+	return err;
+}
+
+static int check_unshared(const struct claim *claim, const struct ringway_controller_record *ours)
+{
+	glob_t others = {};
+	int err = find(&others, "/sys/class/nvme/nvme*");
+
+	for (size_t i = 0; !err && i < others.gl_pathc; i++) {
+		const char *other = others.gl_pathv[i];
+		char text[64];
+
+		if (is_live(other) &&
+		    !strcmp(read_attribute(other, "serial", text, sizeof(text)), ours->serial) &&
+		    !strcmp(read_attribute(other, "model", text, sizeof(text)), ours->model))
+			err = fail_shared(claim, other);
+	}
+	globfree(&others);
+	return err;
+}
+
+/* A controller that had no driver shows which subsystem it is in only once it is claimed. */
+static int release_if_shared(const struct claim *claim)
+{
+	struct ringway_controller_record *records = NULL;
+	int count = ringway_nvme_list_controllers(&records), err = count < 0 ? count : 0;
+
+	for (int i = 0; i < count; i++)
+		if (records[i].multi_controller && !strcmp(records[i].pci, claim->target.name))
+			err = check_unshared(claim, &records[i]);
+	free(records);
+	if (err)
+		ringway_nvme_release(claim->target.name);
+	return err;
+}
+
+static int send_claim(const struct claim *claim, bool write, bool unused)
+{
+	const struct argument arguments[] = {
+		{ RINGWAY_A_PCI, true, 8, claim->target.address },
+		{ RINGWAY_A_WRITE, write },
+		{ RINGWAY_A_UNUSED, unused },
+		{},
+	};
+
+	return ringway_netlink_call(RINGWAY_CMD_NVME_CLAIM, arguments, NULL, NULL,
+				    claim->target.action);
+}
+
+int ringway_nvme_claim(const char *pci, unsigned int flags)
+{
+	glob_t controller = {}, driver = {};
+	struct claim claim = {};
+	int err = ringway_target_parse(&claim.target, "claim", pci);
+
+	if (err)
+		return err;
+	if (flags & ~RINGWAY_DRIVE_WRITE)
+		return ringway_fail(-EINVAL, "unknown flags %#x", flags & ~RINGWAY_DRIVE_WRITE);
+
+	err = find(&controller, PCI_DEVICES "/%s/nvme/nvme*", claim.target.name) ?:
+		      find(&driver, PCI_DEVICES "/%s/driver", claim.target.name);
+	if (!err && controller.gl_pathc)
+		err = hold_disks(&claim, controller.gl_pathv[0]);
+	if (!err)
+		err = send_claim(&claim, flags & RINGWAY_DRIVE_WRITE, controller.gl_pathc);
+	if (!err && !driver.gl_pathc)
+		err = release_if_shared(&claim);
+
+	while (claim.disk_count)
+		close(claim.disks[--claim.disk_count]);
+	free(claim.disks);
+	globfree(&driver);
+	globfree(&controller);
+	return err;
+}

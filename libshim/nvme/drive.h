@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef RINGWAY_NVME_DRIVE_H
+#define RINGWAY_NVME_DRIVE_H
+
+#include <ringway/nvme.h>
+
+#include "buffer.h"
+
+#pragma GCC visibility push(hidden)
+
+struct ringway_drive {
+	struct ringway_context *context;
+	int fd;
+	unsigned int references;
+	unsigned int view; /* the index of its view in the context's buffers */
+	bool writable;
+	struct ringway_drive_info info;
+};
+
+int ringway_drive_map_slowly(struct ringway_drive *drive, struct ringway_buffer *buffer,
+			     bool direct);
+
+/* Makes @buffer ready for the drive's queues of one kind, at its first use. */
+static inline int ringway_drive_map(struct ringway_drive *drive, struct ringway_buffer *buffer,
+				    bool direct)
+{
+	if (to_buffer(buffer)->context != drive->context)
+		return ringway_fail(-EINVAL, "the buffer belongs to another context");
+	if (direct ? !!__atomic_load_n(&buffer->views[drive->view].addresses, __ATOMIC_ACQUIRE) :
+		     __atomic_load_n(&buffer->mapped, __ATOMIC_RELAXED) >> drive->view & 1)
+		return 0;
+	return ringway_drive_map_slowly(drive, buffer, direct);
+}
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * Ringway's generic netlink family: administration and statistics. Failures
+ * carry their reason as extended-ack text. Commands marked "admin" need
+ * CAP_SYS_ADMIN in the initial user namespace. Attributes in brackets are optional.
+ */
+#ifndef _UAPI_LINUX_RINGWAY_NETLINK_H
+#define _UAPI_LINUX_RINGWAY_NETLINK_H
+
+#define RINGWAY_GENL_NAME    "ringway"
+#define RINGWAY_GENL_VERSION 1
+
+enum ringway_netlink_command {
+	RINGWAY_CMD_UNSPEC,
+
+	/*
+	 * Admin: PCI [WRITE] [UNUSED]. A controller that the kernel's nvme driver
+	 * has is taken only with UNUSED, by which the caller vouches that it holds
+	 * each of the namespaces open with O_EXCL: that driver cannot refuse.
+	 */
+	RINGWAY_CMD_NVME_CLAIM,
+	/* Admin: PCI. Open queues stop with ENODEV. */
+	RINGWAY_CMD_NVME_RELEASE,
+	/* Admin: PCI, UID or GID, [NSID] [FIRST_BLOCK and BLOCKS] [WRITE] [QUEUES]. */
+	RINGWAY_CMD_NVME_GRANT,
+	/* Admin: PCI, UID or GID, [NSID] [FIRST_BLOCK and BLOCKS]. Removes all that match. */
+	RINGWAY_CMD_NVME_REVOKE,
+	/* Admin: PCI [QUEUE_ID]. Without an id, for the controller and all its queues. */
+	RINGWAY_CMD_NVME_RESET_COUNTERS,
+	/* Admin, or with a grant: PCI. Replies with HEALTH_LOG. */
+	RINGWAY_CMD_NVME_GET_HEALTH,
+
+	/*
+	 * Dump: PCI STATE MODEL SERIAL FIRMWARE [WRITE] [MULTI_CONTROLLER] QUEUES
+	 * FREE_QUEUES RESETS, and the counters.
+	 */
+	RINGWAY_CMD_NVME_GET_CONTROLLERS,
+	/* Dump: PCI NSID, and either BLOCK_SIZE and BLOCKS or REFUSAL. */
+	RINGWAY_CMD_NVME_GET_NAMESPACES,
+	/* Dump, of the caller's own unless admin: as for GRANT, with every default filled in. */
+	RINGWAY_CMD_NVME_GET_GRANTS,
+	/* Dump, likewise: PCI QUEUE_ID NSID UID PID DEPTH [DIRECT], and the counters. */
+	RINGWAY_CMD_NVME_GET_QUEUES,
+};
+
+enum ringway_netlink_attribute {
+	RINGWAY_A_UNSPEC,
+	RINGWAY_A_PAD,
+	RINGWAY_A_PCI, /* u64: RINGWAY_PCI_ADDRESS() */
+	RINGWAY_A_WRITE, /* flag */
+	RINGWAY_A_UNUSED, /* flag */
+	RINGWAY_A_NSID, /* u32; by default the lowest */
+	RINGWAY_A_UID, /* u32 */
+	RINGWAY_A_GID, /* u32 */
+	RINGWAY_A_FIRST_BLOCK, /* u64 */
+	RINGWAY_A_BLOCKS, /* u64 */
+	RINGWAY_A_QUEUES, /* u32: of a controller; or a grant's cap for each user, by default half */
+	RINGWAY_A_QUEUE_ID, /* u32 */
+	RINGWAY_A_HEALTH_LOG, /* binary: NVMe's SMART / Health Information log page */
+	RINGWAY_A_STATE, /* u32: enum ringway_controller_state */
+	RINGWAY_A_MODEL, /* string of printable ASCII */
+	RINGWAY_A_SERIAL, /* the same */
+	RINGWAY_A_FIRMWARE, /* the same */
+	RINGWAY_A_MULTI_CONTROLLER, /* flag: other controllers may share the namespaces */
+	RINGWAY_A_FREE_QUEUES, /* u32 */
+	RINGWAY_A_RESETS, /* u32 */
+	RINGWAY_A_BLOCK_SIZE, /* u32 */
+	RINGWAY_A_REFUSAL, /* string: what makes the format unusable */
+	RINGWAY_A_PID, /* u32: of the creator; 0 if it is in another PID namespace */
+	RINGWAY_A_DEPTH, /* u32 */
+	RINGWAY_A_DIRECT, /* flag */
+
+	/* The counters, each a u64. */
+	RINGWAY_A_READS,
+	RINGWAY_A_READ_BYTES,
+	RINGWAY_A_WRITES,
+	RINGWAY_A_WRITTEN_BYTES,
+	RINGWAY_A_OTHERS,
+	RINGWAY_A_ERRORS,
+	RINGWAY_A_DOORBELLS,
+
+	__RINGWAY_A_COUNT
+};
+
+enum ringway_controller_state {
+	RINGWAY_CONTROLLER_LIVE,
+	RINGWAY_CONTROLLER_RESETTING,
+	RINGWAY_CONTROLLER_SUSPENDED,
+	RINGWAY_CONTROLLER_FAILED,
+};
+
+#endif
