@@ -56,13 +56,21 @@ void set_text(json_object *row, const char *key, const char *text);
 void set_number(json_object *row, const char *key, uint64_t number);
 void set_flag(json_object *row, const char *key, bool flag);
 
+/* Writes @bytes for people to read, such as "1.5 GiB". Returns @text. */
+char *format_size(char *text, size_t size, uint64_t bytes);
+
 /* Prints @value on one line. */
 void print_json(json_object *value);
 
 /* Prints the array of objects @rows: as JSON, whole, or @columns of it as a table. */
 void print_rows(json_object *rows, const struct column *columns, bool json);
 
+/* Prints @object, whose text is safe for a terminal: as JSON, or one field a line. */
+void print_fields(json_object *object, bool json);
+
 int run_main(int argc, char **argv);
 int status_main(int argc, char **argv);
+int nvme_main(int argc, char **argv);
+int mem_main(int argc, char **argv);
 
 #endif

@@ -57,6 +57,8 @@ int main(int argc, char **argv)
 {
 	static const struct command commands[] = {
 		{ "status", status_main, "status at a glance (the default)" },
+		{ "nvme", nvme_main, "list, claim, share, read and write NVMe drives" },
+		{ "mem", mem_main, "show DRAM traffic" },
 		{ "run", run_main, "start a program as the ranks of a job" },
 		{},
 	};

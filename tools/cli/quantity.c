@@ -65,3 +65,20 @@ const char *bytes_from_text(const char *text, uint64_t *value)
 	*value <<= shift;
 	return NULL;
 }
+
+const char *seconds_from_text(const char *text, double *value)
+{
+	const char *unit;
+	char *end;
+
+	text = skip_blanks(text);
+	*value = strtod(text, &end);
+	unit = skip_blanks(end);
+	if (end == text || !(isdigit((unsigned char)*text) || *text == '.'))
+		return "is not a time, zero or above";
+	if (is_word(unit, "ms"))
+		*value /= 1000;
+	else if (*unit && !is_word(unit, "s"))
+		return "is not a time in s or ms, with a point for fractions";
+	return NULL;
+}

@@ -13,4 +13,7 @@ const char *number_from_text(const char *text, uint64_t *value);
 /* A number with an optional binary unit: 4096, 4k, 4KiB, 1 G. */
 const char *bytes_from_text(const char *text, uint64_t *value);
 
+/* A time in seconds, or with a unit: 2, 0.5, 0.5s, 500ms. */
+const char *seconds_from_text(const char *text, double *value);
+
 #endif

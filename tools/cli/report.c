@@ -42,26 +42,26 @@ void print_json(json_object *value)
 	puts(json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
-static void set_size(struct libscols_line *line, size_t index, uint64_t bytes)
+char *format_size(char *text, size_t size, uint64_t bytes)
 {
 	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
 	unsigned int unit = bytes ? (63 - __builtin_clzll(bytes)) / 10 : 0;
-	char text[32];
 
-	snprintf(text, sizeof(text), "%.4g %s", (double)bytes / (double)(1ULL << 10 * unit),
-		 units[unit]);
-	scols_line_set_data(line, index, text);
+	snprintf(text, size, "%.4g %s", (double)bytes / (double)(1ULL << 10 * unit), units[unit]);
+	return text;
 }
 
 static void set_cell(struct libscols_line *line, size_t index, json_object *value,
 		     enum column_kind kind)
 {
+	char size[32];
+
 	if (!value)
 		scols_line_set_data(line, index, "-");
 	else if (json_object_is_type(value, json_type_boolean))
 		scols_line_set_data(line, index, json_object_get_boolean(value) ? "yes" : "no");
 	else if (kind == COLUMN_BYTES)
-		set_size(line, index, json_object_get_uint64(value));
+		scols_line_set_data(line, index, format_size(size, sizeof(size), json_object_get_uint64(value)));
 	else
 		scols_line_set_data(line, index, json_object_get_string(value));
 }
@@ -95,4 +95,14 @@ void print_rows(json_object *rows, const struct column *columns, bool json)
 		print_json(rows);
 	else
 		print_table(rows, columns);
+}
+
+void print_fields(json_object *object, bool json)
+{
+	if (json) {
+		print_json(object);
+		return;
+	}
+	json_object_object_foreach(object, key, value)
+		printf("%-24s %s\n", key, value ? json_object_get_string(value) : "-");
 }

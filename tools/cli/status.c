@@ -1,19 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* ringway: status at a glance. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "cli.h"
 
+static void describe_drives(json_object *status, bool json)
+{
+	struct ringway_controller_record *controllers;
+	int count = check(ringway_nvme_list_controllers(&controllers));
+	unsigned int queues = 0;
+
+	for (int i = 0; i < count; i++)
+		queues += controllers[i].queues - controllers[i].free_queues;
+	free(controllers);
+
+	set_number(status, "claimed_controllers", count);
+	set_number(status, "open_queues", queues);
+	if (!json)
+		printf("nvme      %d claimed, %u queues open ('ringway nvme list' shows the drives)\n",
+		       count, queues);
+}
+
+static void describe_memory(json_object *status, struct ringway_context *context, bool json)
+{
+	struct ringway_mem_sample totals;
+	struct ringway_meter *meter;
+	char read[32], written[32];
+
+	if (ringway_meter_open(context, &meter)) {
+		set_text(status, "mem_error", ringway_last_error());
+		if (!json)
+			printf("mem       %s\n", ringway_last_error());
+		return;
+	}
+
+	check(ringway_meter_sample(meter, &totals));
+	set_number(status, "read_bytes", totals.read_bytes);
+	set_number(status, "write_bytes", totals.write_bytes);
+	set_flag(status, "simulated", ringway_meter_is_simulated(meter));
+	if (!json)
+		printf("mem       %s read and %s written since the module was loaded%s\n",
+		       format_size(read, sizeof(read), totals.read_bytes),
+		       format_size(written, sizeof(written), totals.write_bytes),
+		       ringway_meter_is_simulated(meter) ? " (simulated)" : "");
+	ringway_meter_close(meter);
+}
+
 int status_main(int argc, char **argv)
 {
+	bool json = parse_json_option(argc, argv, "Show what works on this machine.");
+	json_object *status = json_object_new_object();
 	struct ringway_context *context;
 	struct ringway_version version;
+	char text[40];
 
-	parse_json_option(argc, argv, "Show what works on this machine.");
 	check(ringway_open(&context));
 	check(ringway_query(context, &version));
-	printf("module %u.%u.%u\n", version.major, version.minor, version.patch);
+	snprintf(text, sizeof(text), "%u.%u.%u", version.major, version.minor, version.patch);
+	set_text(status, "version", text);
+	set_flag(status, "messages", version.features & RINGWAY_FEATURE_MESSAGES);
+	if (!json)
+		printf("module    %s\nmessages  %s\n", text,
+		       version.features & RINGWAY_FEATURE_MESSAGES ? "ready" : "missing");
+	describe_drives(status, json);
+	describe_memory(status, context, json);
+
+	if (json)
+		print_json(status);
+	json_object_put(status);
 	ringway_close(context);
 	return EXIT_SUCCESS;
 }

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The arguments of the "ringway nvme" commands. */
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nvme.h"
+#include "quantity.h"
+
+/* A name wins over a number, as it does for chown. */
+static uint32_t parse_holder(struct argp_state *state, const char *text, bool is_user)
+{
+	const struct passwd *user = is_user ? getpwnam(text) : NULL;
+	const struct group *group = is_user ? NULL : getgrnam(text);
+	uint64_t id = 0;
+
+	if (user)
+		return user->pw_uid;
+	if (group)
+		return group->gr_gid;
+	if (number_from_text(text, &id) || id >= RINGWAY_NO_ID)
+		argp_error(state, "there is no %s '%s'", is_user ? "user" : "group", text);
+	return id;
+}
+
+static void parse_blocks(struct argp_state *state, char *text, struct ringway_grant *scope)
+{
+	const char *first = strsep(&text, ":");
+
+	if (!text) {
+		argp_error(state, "--blocks: '%s' is not FIRST:COUNT", first);
+		return;
+	}
+	scope->first_block = parse_number(state, "--blocks: the first", first, 0, UINT64_MAX);
+	scope->blocks = parse_number(state, "--blocks: the count", text, 1, UINT64_MAX);
+}
+
+/* Taking the last of two would give or take away something that was not meant. */
+static void only_once(struct argp_state *state, bool given, const char *what)
+{
+	if (given)
+		argp_error(state, "give %s only once", what);
+}
+
+static void parse_scope(int key, char *text, struct argp_state *state, struct ringway_grant *scope)
+{
+	if (key == OPTION_NS) {
+		only_once(state, scope->nsid, "--ns");
+		scope->nsid = parse_number(state, "--ns", text, 1, UINT32_MAX - 1);
+	} else if (key == OPTION_BLOCKS) {
+		only_once(state, scope->blocks, "--blocks");
+		parse_blocks(state, text, scope);
+	} else {
+		only_once(state, scope->uid != RINGWAY_NO_ID || scope->gid != RINGWAY_NO_ID,
+			  "--user or --group");
+		*(key == OPTION_USER ? &scope->uid : &scope->gid) =
+			parse_holder(state, text, key == OPTION_USER);
+	}
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct nvme_arguments *arguments = state->input;
+	struct ringway_grant *scope = &arguments->scope;
+
+	switch (key) {
+	case OPTION_NS:
+	case OPTION_BLOCKS:
+	case OPTION_USER:
+	case OPTION_GROUP:
+		parse_scope(key, text, state, scope);
+		break;
+	case OPTION_WRITE:
+		scope->write = true;
+		break;
+	case OPTION_QUEUES:
+		scope->max_queues = parse_number(state, "--queues", text, 1, RINGWAY_MAX_QUEUES);
+		break;
+	case OPTION_QUEUE:
+		arguments->queue = parse_number(state, "--queue", text, 1, RINGWAY_MAX_QUEUES);
+		break;
+	case OPTION_OFFSET:
+		arguments->offset = parse_bytes(state, "--offset", text);
+		break;
+	case OPTION_LENGTH:
+		arguments->length = parse_bytes(state, "--length", text);
+		arguments->has_length = true;
+		break;
+	case OPTION_DIRECT:
+		arguments->direct = true;
+		break;
+	case OPTION_RESET:
+		arguments->reset = true;
+		break;
+	case 'j':
+		arguments->json = true;
+		break;
+	case ARGP_KEY_ARG:
+		if (state->arg_num)
+			return ARGP_ERR_UNKNOWN;
+		if (ringway_pci_name(text, scope->pci))
+			argp_error(state, "%s", ringway_last_error());
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+struct nvme_arguments parse_nvme_arguments(int argc, char **argv, const struct argp_option *options,
+					   const char *usage, const char *summary)
+{
+	const struct argp argp = { options, parse_option, usage, summary };
+	struct nvme_arguments arguments = { .scope.uid = RINGWAY_NO_ID, .scope.gid = RINGWAY_NO_ID };
+
+	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+	if (!arguments.scope.pci[0] && usage[0] != '[') {
+		fprintf(stderr, "%s: give the drive's PCI address; 'ringway nvme list' shows them\n",
+			argv[0]);
+		exit(EXIT_USAGE);
+	}
+	return arguments;
+}
