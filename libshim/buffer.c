@@ -8,6 +8,12 @@
 
 #define HUGE_PAGE_SIZE (2UL << 20)
 
+/*
+ * For the whole process, so that a drive's view is empty in every other context's
+ * buffers and the inline paths need no test against mixing them up.
+ */
+static bool views_taken[RINGWAY_MAX_DRIVES];
+
 int ringway_buffer_register(struct ringway_context *context, void *data, size_t length,
 			    struct ringway_buffer **result)
 {
@@ -107,27 +113,20 @@ size_t ringway_buffer_length(const struct ringway_buffer *buffer)
 	return buffer->length;
 }
 
-int ringway_views_take(struct ringway_context *context)
+int ringway_views_take(void)
 {
-	int index;
-
-	pthread_mutex_lock(&context->lock);
-	index = __builtin_ffsll(~context->drives) - 1;
-	if (index >= 0)
-		context->drives |= 1ULL << index;
-	pthread_mutex_unlock(&context->lock);
-
-	if (index < 0)
-		return ringway_fail(-EMFILE, "a context has at most %d drives open",
-				    RINGWAY_MAX_DRIVES);
-	return index;
+	for (int index = 0; index < RINGWAY_MAX_DRIVES; index++)
+		if (!__atomic_test_and_set(&views_taken[index], __ATOMIC_ACQUIRE))
+			return index;
+	return ringway_fail(-EMFILE, "a process has at most %d drives open; threads can share them",
+			    RINGWAY_MAX_DRIVES);
 }
 
 void ringway_views_release(struct ringway_context *context, unsigned int index)
 {
 	struct buffer *buffer;
 
-	/* Another thread may have held the lock at the fork. */
+	/* Another thread may have held the lock at the fork. The view stays taken. */
 	if (ringway_context_is_inherited(context))
 		return;
 
@@ -137,6 +136,6 @@ void ringway_views_release(struct ringway_context *context, unsigned int index)
 		buffer->public.views[index] = (struct ringway_buffer_view){};
 		__atomic_and_fetch(&buffer->public.mapped, ~(1ULL << index), __ATOMIC_RELAXED);
 	}
-	context->drives &= ~(1ULL << index);
 	pthread_mutex_unlock(&context->lock);
+	__atomic_clear(&views_taken[index], __ATOMIC_RELEASE);
 }

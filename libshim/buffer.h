@@ -20,10 +20,10 @@ static inline struct buffer *to_buffer(const struct ringway_buffer *buffer)
 	return (struct buffer *)buffer;
 }
 
-/* Takes a free view of @context's buffers for a drive, and returns its index. */
-int ringway_views_take(struct ringway_context *context);
+/* Takes a free view for a drive, and returns its index. */
+int ringway_views_take(void);
 
-/* Empties that view in every buffer, and frees it. */
+/* Empties that view in every buffer of @context, and frees it. */
 void ringway_views_release(struct ringway_context *context, unsigned int index);
 
 #pragma GCC visibility pop

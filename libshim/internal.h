@@ -20,7 +20,6 @@ struct ringway_context {
 
 	/* Protects what follows, and changes to the buffers' views. */
 	pthread_mutex_t lock;
-	uint64_t drives; /* a bit for each view that an open drive has */
 	LIST_HEAD(, buffer) buffers;
 };
 

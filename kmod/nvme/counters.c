@@ -7,27 +7,40 @@
 
 #define COUNTER_COUNT (sizeof(struct ringway_queue_counters) / sizeof(u64))
 
-static void add(struct ringway_queue_counters *sum, const struct ringway_queue_counters *term,
-		int sign)
+static void subtract(struct ringway_queue_counters *sum, const struct ringway_queue_counters *term)
 {
 	const u64 *from = (const u64 *)term;
 	u64 *to = (u64 *)sum;
 	size_t i;
 
 	for (i = 0; i < COUNTER_COUNT; i++)
-		to[i] += sign * READ_ONCE(from[i]);
+		to[i] -= from[i];
+}
+
+static void add_tally(struct ringway_queue_counters *sum, const struct ringway_queue_tally *tally,
+		      u32 block_size)
+{
+	sum->reads += READ_ONCE(tally->reads);
+	sum->read_bytes += READ_ONCE(tally->read_blocks) * block_size;
+	sum->writes += READ_ONCE(tally->writes);
+	sum->written_bytes += READ_ONCE(tally->written_blocks) * block_size;
+	sum->others += READ_ONCE(tally->others);
+	sum->errors += READ_ONCE(tally->errors);
+	sum->doorbells += READ_ONCE(tally->doorbells);
 }
 
 static void add_lifetime(struct ringway_queue_counters *sum, struct ringway_nvme_queue *queue)
 {
+	u32 block_size = queue->drive->rules.info.block_size;
+
 	if (queue->direct) {
-		add(sum, &queue->control->counters, 1);
+		add_tally(sum, &queue->control->tally, block_size);
 		return;
 	}
 	mutex_lock(&queue->lock);
 	/* Counts the errors that have come since the last submit. */
 	ringway_guard_is_idle(queue);
-	add(sum, &queue->guard.counters, 1);
+	add_tally(sum, &queue->guard.tally, block_size);
 	mutex_unlock(&queue->lock);
 }
 
@@ -39,7 +52,7 @@ void ringway_queue_count_up(struct ringway_nvme_queue *queue, struct ringway_que
 
 	add_lifetime(&lifetime, queue);
 	*sum = lifetime;
-	add(sum, &queue->baseline, -1);
+	subtract(sum, &queue->baseline);
 	if (reset)
 		queue->baseline = lifetime;
 }
@@ -71,6 +84,6 @@ void ringway_controller_reset_counters(struct ringway_controller *controller)
 	memset(&controller->counted, 0, sizeof(controller->counted));
 	xa_for_each(&controller->queues, id, queue) {
 		ringway_queue_count_up(queue, &unused, true);
-		add(&controller->counted, &queue->baseline, -1);
+		subtract(&controller->counted, &queue->baseline);
 	}
 }

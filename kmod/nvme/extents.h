@@ -2,6 +2,7 @@
 #ifndef RINGWAY_NVME_EXTENTS_H
 #define RINGWAY_NVME_EXTENTS_H
 
+#include <linux/compiler.h>
 #include <linux/types.h>
 
 /* The blocks from @first up to, but not including, @end. */
@@ -24,12 +25,14 @@ bool ringway_extents_include(const struct ringway_extents *set,
 static inline bool ringway_extents_cover(const struct ringway_extents *set, u64 first, u64 count)
 {
 	const struct ringway_extent *extent = set->items;
-	unsigned int left;
+	unsigned int left = set->count;
 
-	for (left = set->count; left; left--, extent++)
-		if (first < extent->end)
-			return first >= extent->first && count <= extent->end - first;
-	return false;
+	if (unlikely(!left))
+		return false;
+	for (; unlikely(first >= extent->end); extent++)
+		if (!--left)
+			return false;
+	return first >= extent->first && count <= extent->end - first;
 }
 
 #endif

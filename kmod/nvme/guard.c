@@ -9,10 +9,9 @@
  */
 #include "nvme/queue.h"
 
-static u32 next_entry(const struct ringway_nvme_queue *queue, u32 index)
-{
-	return index + 1 == queue->entries ? 0 : index + 1;
-}
+/* A slot is 0 while its id is free. Otherwise it has these bits, and the mapping in use if any. */
+#define SLOT_BUSY    BIT(0)
+#define SLOT_WATCHED BIT(1) /* among the oldest, whose progress the watchdog follows */
 
 static u32 distance(const struct ringway_nvme_queue *queue, u32 from, u32 to)
 {
@@ -24,29 +23,36 @@ static __always_inline void harvest(struct ringway_nvme_queue *queue)
 {
 	const struct ringway_cqe *ring = queue->completions.memory;
 	struct ringway_guard *guard = &queue->guard;
-	u32 seen = guard->seen, phase = guard->phase;
+	unsigned long *slots = guard->slots;
 	const u32 entries = queue->entries;
 
-	while (seen != guard->tail) {
-		u16 status = READ_ONCE(ring[seen].status), id;
+	while (guard->seen != guard->tail) {
+		const struct ringway_cqe *end = ring + (guard->seen < guard->tail ? guard->tail : entries);
+		const struct ringway_cqe *entry = ring + guard->seen;
+		const u16 phase = guard->phase;
 
-		if (unlikely(status != phase)) {
-			if ((status & 1) != phase)
-				break;
-			guard->counters.errors++;
-		}
-		/* The id must not be read before the phase bit. */
-		dma_rmb();
-		id = READ_ONCE(ring[seen].id);
-		if (likely(id < entries))
-			guard->slots[id].state = RINGWAY_SLOT_FREE;
-		if (unlikely(++seen == entries)) {
-			seen = 0;
-			phase ^= 1;
-		}
+		do {
+			u16 status = READ_ONCE(entry->status);
+			u32 id;
+
+			if (unlikely(status != phase)) {
+				if ((status & 1) != phase)
+					break;
+				guard->tally.errors++;
+			}
+			/* The id must not be read before the phase bit. */
+			dma_rmb();
+			id = READ_ONCE(entry->id);
+			if (likely(id < entries))
+				slots[id] = 0;
+		} while (++entry != end);
+
+		guard->seen = entry - ring;
+		if (likely(guard->seen != entries))
+			return;
+		guard->seen = 0;
+		guard->phase ^= 1;
 	}
-	guard->seen = seen;
-	guard->phase = phase;
 }
 
 /* Gives the controller back the completion entries that the process has read. */
@@ -65,94 +71,103 @@ void ringway_guard_release_completions(struct ringway_nvme_queue *queue)
 }
 
 /* The process may be rewriting the entry. Only the copy is checked and used. */
-static __always_inline void fetch(struct ringway_request *copy, const struct ringway_request *entry)
+static __always_inline void fetch(struct ringway_request *copy, const struct ringway_request *entry,
+				  u8 opcode)
 {
-	copy->opcode = READ_ONCE(entry->opcode);
+	copy->opcode = opcode;
 	copy->flags = READ_ONCE(entry->flags);
 	copy->id = READ_ONCE(entry->id);
 	copy->count = READ_ONCE(entry->count);
 	copy->block = READ_ONCE(entry->block);
 	copy->offset = READ_ONCE(entry->offset);
-	copy->buffer = READ_ONCE(entry->buffer);
 	copy->reserved = READ_ONCE(entry->reserved);
 }
 
-/* The mapping that the previous request used, since most batches use one buffer. */
-struct last_buffer {
-	const struct ringway_mapping *mapping;
-	u64 id;
-};
-
-static __always_inline int add_data(struct ringway_nvme_queue *queue,
-				    const struct ringway_request *request,
-				    struct ringway_sqe *command, struct last_buffer *last)
+static noinline bool find_mapping(struct ringway_nvme_queue *queue, u32 buffer_id)
 {
-	struct ringway_queue_counters *counters = &queue->guard.counters;
-	u64 bytes = (u64)request->count * queue->drive->rules.info.block_size;
-	int err;
+	struct ringway_guard *guard = &queue->guard;
 
-	if (request->buffer != last->id) {
-		last->mapping = xa_load(&queue->drive->by_buffer, request->buffer);
-		if (unlikely(!last->mapping))
-			return -EFAULT;
-		last->id = request->buffer;
-	}
-	err = ringway_point_at(command, &last->mapping->table, request->offset, bytes);
-	if (unlikely(err))
-		return err;
-
-	if (request->opcode == RINGWAY_OP_READ) {
-		counters->reads++;
-		counters->read_bytes += bytes;
-	} else {
-		counters->writes++;
-		counters->written_bytes += bytes;
-	}
-	return 0;
+	guard->mapping = xa_load(&queue->drive->by_buffer, buffer_id);
+	guard->buffer_id = guard->mapping ? buffer_id : U64_MAX;
+	return guard->mapping;
 }
 
-static __always_inline int translate(struct ringway_nvme_queue *queue, u32 index,
-				     struct last_buffer *last)
+/* @opcode is what was read from @entry. Where it is a constant, most of the tests fall away. */
+static __always_inline int translate(struct ringway_nvme_queue *queue,
+				     const struct ringway_request *entry, u8 opcode,
+				     struct ringway_sqe *command)
 {
-	struct ringway_sqe *command = (struct ringway_sqe *)queue->commands.memory + index;
+	const bool has_data = opcode == RINGWAY_OP_READ || opcode == RINGWAY_OP_WRITE;
+	struct ringway_guard *guard = &queue->guard;
+	const struct ringway_rules *rules = &guard->rules;
+	unsigned long *slot, used = SLOT_BUSY;
 	struct ringway_request request;
-	struct ringway_slot *slot;
 	int err;
 
-	fetch(&request, &queue->guard.requests[index]);
+	if (has_data) {
+		u32 buffer_id = READ_ONCE(entry->buffer);
+
+		if (unlikely(buffer_id != guard->buffer_id) && !find_mapping(queue, buffer_id))
+			return -EFAULT;
+	}
+
+	fetch(&request, entry, opcode);
 	if (unlikely(request.id >= queue->entries))
 		return -EINVAL;
-	slot = &queue->guard.slots[array_index_nospec(request.id, queue->entries)];
-	if (unlikely(slot->state != RINGWAY_SLOT_FREE))
+	slot = &guard->slots[array_index_nospec((unsigned long)request.id, queue->entries)];
+	if (unlikely(*slot))
 		return -EINVAL;
-	err = ringway_check_request(&queue->drive->rules, &request);
+	err = ringway_check_request(rules, &request);
 	if (unlikely(err))
 		return err;
 
-	command->opcode = request.opcode;
+	command->opcode = opcode;
 	command->id = request.id;
 	command->block = request.block;
 	command->count_and_flags = (request.count - 1) | request.flags * RINGWAY_SQE_FUA;
-	if (likely(request.opcode == RINGWAY_OP_READ || request.opcode == RINGWAY_OP_WRITE)) {
-		err = add_data(queue, &request, command, last);
+	if (has_data) {
+		err = ringway_point_at(command, &guard->mapping->table, request.offset,
+				       (u64)request.count * rules->info.block_size);
 		if (unlikely(err))
 			return err;
-		slot->mapping = last->mapping;
+		used += (unsigned long)guard->mapping;
 	} else {
 		ringway_finish_dataless(command, request.count, queue->ranges.memory,
 					queue->ranges.address);
-		queue->guard.counters.others++;
-		slot->mapping = NULL;
 	}
-	slot->state = RINGWAY_SLOT_BUSY;
+	*slot = used;
+	ringway_tally_command(&guard->tally, opcode, request.count);
 	return 0;
+}
+
+/* Translates entries from the tail up to @end, which does not wrap, and moves the tail on. */
+static __always_inline int translate_run(struct ringway_nvme_queue *queue, u32 end)
+{
+	struct ringway_guard *guard = &queue->guard;
+	struct ringway_sqe *command = (struct ringway_sqe *)queue->commands.memory + guard->tail;
+	const struct ringway_request *entry = guard->requests + guard->tail;
+	const struct ringway_request *stop = guard->requests + end;
+	int err;
+
+	do {
+		u8 opcode = READ_ONCE(entry->opcode);
+
+		if (likely(opcode == RINGWAY_OP_READ))
+			err = translate(queue, entry, RINGWAY_OP_READ, command);
+		else
+			err = translate(queue, entry, opcode, command);
+		command++;
+	} while (likely(!err) && ++entry != stop);
+
+	end = entry - guard->requests;
+	guard->tail = end == queue->entries ? 0 : end;
+	return err;
 }
 
 static __always_inline int submit_locked(struct ringway_nvme_queue *queue)
 {
 	/* Acquire: the requests must not be read before the tail that covers them. */
 	u32 end = smp_load_acquire(&queue->control->sq_tail);
-	struct last_buffer last = { .id = U64_MAX };
 	struct ringway_guard *guard = &queue->guard;
 	u32 tail = guard->tail, wanted;
 	int err = 0;
@@ -170,18 +185,14 @@ static __always_inline int submit_locked(struct ringway_nvme_queue *queue)
 			return -EINVAL;
 	}
 
-	for (; tail != end; tail = next_entry(queue, tail)) {
-		err = translate(queue, tail, &last);
-		if (unlikely(err))
-			break;
-	}
+	while (guard->tail != end && !err)
+		err = translate_run(queue, guard->tail < end ? end : queue->entries);
 
-	if (likely(tail != guard->tail)) {
-		guard->tail = tail;
-		guard->counters.doorbells++;
+	if (likely(guard->tail != tail)) {
+		guard->tally.doorbells++;
 		/* writel() orders the commands before the doorbell. */
-		writel(tail, queue->sq_doorbell);
-		WRITE_ONCE(queue->status->sq_head, tail);
+		writel(guard->tail, queue->sq_doorbell);
+		WRITE_ONCE(queue->status->sq_head, guard->tail);
 	}
 	return err;
 }
@@ -223,18 +234,18 @@ bool ringway_guard_is_idle(struct ringway_nvme_queue *queue)
 	return queue->guard.seen == queue->guard.tail;
 }
 
-/* Whether a command in flight uses @mapping. */
+/* Whether a command in flight uses @mapping. The next request looks its buffer up afresh. */
 bool ringway_guard_uses(struct ringway_nvme_queue *queue, const struct ringway_mapping *mapping)
 {
-	const struct ringway_slot *slots = queue->guard.slots;
+	const unsigned long *slots = queue->guard.slots;
 	bool used = false;
 	u32 id;
 
 	mutex_lock(&queue->lock);
+	queue->guard.buffer_id = U64_MAX;
 	if (!ringway_guard_is_idle(queue))
 		for (id = 0; id < queue->entries; id++)
-			used |= slots[id].state != RINGWAY_SLOT_FREE &&
-				slots[id].mapping == mapping;
+			used |= (slots[id] & ~(SLOT_BUSY | SLOT_WATCHED)) == (unsigned long)mapping;
 	mutex_unlock(&queue->lock);
 	return used;
 }
@@ -255,15 +266,15 @@ bool ringway_guard_tick(struct ringway_nvme_queue *queue)
 	}
 
 	for (id = 0; id < queue->entries; id++)
-		watched += guard->slots[id].state == RINGWAY_SLOT_WATCHED;
+		watched += !!(guard->slots[id] & SLOT_WATCHED);
 	if (watched && watched == guard->watched)
 		return ++guard->stalled >= READ_ONCE(ringway_timeout_seconds);
 
 	guard->stalled = 0;
 	guard->watched = watched;
 	for (id = 0; !watched && id < queue->entries; id++) {
-		if (guard->slots[id].state == RINGWAY_SLOT_BUSY) {
-			guard->slots[id].state = RINGWAY_SLOT_WATCHED;
+		if (guard->slots[id]) {
+			guard->slots[id] |= SLOT_WATCHED;
 			guard->watched++;
 		}
 	}

@@ -63,6 +63,8 @@ struct ringway_nvme_queue *ringway_queue_alloc(struct ringway_nvme_drive *drive,
 		commands[i].nsid = drive->rules.info.nsid;
 	queue->control->cq_phase = 1;
 	queue->guard.phase = 1;
+	queue->guard.rules = drive->rules;
+	queue->guard.buffer_id = U64_MAX;
 	return queue;
 }
 

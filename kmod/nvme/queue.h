@@ -4,42 +4,35 @@
 
 #include "nvme/drive.h"
 
-enum ringway_slot_state {
-	RINGWAY_SLOT_FREE,
-	RINGWAY_SLOT_BUSY,
-	/* Busy, and among the oldest requests, whose progress the watchdog follows. */
-	RINGWAY_SLOT_WATCHED,
-};
-
-/* The module's own record of a command id. */
-struct ringway_slot {
-	const struct ringway_mapping *mapping;
-	enum ringway_slot_state state;
-};
-
 /**
  * struct ringway_guard - what a guarded queue has and a direct one lacks
  * @requests: the process's ring
- * @slots: by command id
+ * @slots: the module's own record of each command id; see guard.c
+ * @rules: a copy of the drive's, which owns the extents
+ * @mapping: the one that the last request used
+ * @buffer_id: its buffer, or U64_MAX if @mapping is not to be used
  * @tail: the next entry, both of @requests and of the controller's ring
  * @seen: the next completion that the module will read
  * @phase: the phase bit with which it will be new
  * @released: the controller's idea of the completion head. The process is at or
  *            beyond it, and @seen at or beyond the process.
- * @watched: how many slots were in that state at the last tick
+ * @watched: how many of the oldest commands were in flight at the last tick
  * @stalled: for how many ticks that number has not fallen
- * @counters: since the queue was created
+ * @tally: since the queue was created
  */
 struct ringway_guard {
 	struct ringway_request *requests;
-	struct ringway_slot *slots;
+	unsigned long *slots;
+	struct ringway_rules rules;
+	const struct ringway_mapping *mapping;
+	u64 buffer_id;
 	u32 tail;
 	u32 seen;
 	u32 phase;
 	u32 released;
 	u32 watched;
 	u32 stalled;
-	struct ringway_queue_counters counters;
+	struct ringway_queue_tally tally;
 };
 
 /**

@@ -68,25 +68,30 @@ static __always_inline int ringway_check_blocks(const struct ringway_rules *rule
 static __always_inline int ringway_check_request(const struct ringway_rules *rules,
 						 const struct ringway_request *request)
 {
+	bool takes_fua = request->opcode == RINGWAY_OP_WRITE || request->opcode == RINGWAY_OP_ZEROES;
 	const struct ringway_drive_info *info = &rules->info;
 
-	if (unlikely(request->reserved))
+	if (unlikely(request->reserved | (request->flags & ~(takes_fua ? RINGWAY_FUA : 0))))
 		return -EINVAL;
-	if (likely(request->opcode == RINGWAY_OP_READ && !request->flags))
+
+	switch (request->opcode) {
+	case RINGWAY_OP_READ:
 		return ringway_check_blocks(rules, &rules->readable, request,
 					    info->max_transfer_blocks);
-	if (request->opcode == RINGWAY_OP_WRITE && !(request->flags & ~RINGWAY_FUA))
+	case RINGWAY_OP_WRITE:
 		return ringway_check_blocks(rules, &rules->writable, request,
 					    info->max_transfer_blocks);
-	if (request->opcode == RINGWAY_OP_ZEROES && !(request->flags & ~RINGWAY_FUA))
+	case RINGWAY_OP_ZEROES:
 		return ringway_check_blocks(rules, &rules->writable, request,
 					    info->max_zeroes_blocks);
-	if (request->opcode == RINGWAY_OP_DEALLOCATE && !request->flags)
+	case RINGWAY_OP_DEALLOCATE:
 		return ringway_check_blocks(rules, &rules->writable, request,
 					    info->max_deallocate_blocks);
-	if (request->opcode == RINGWAY_OP_FLUSH && !request->flags)
+	case RINGWAY_OP_FLUSH:
 		return rules->writable.count ? 0 : -EACCES;
-	return -EINVAL;
+	default:
+		return -EINVAL;
+	}
 }
 
 /* Points @command at @bytes of a buffer, from @offset on. @bytes is not 0. */

@@ -30,7 +30,7 @@ int ringway_drive_open(struct ringway_context *context, const char *pci, uint32_
 	drive = calloc(1, sizeof(*drive));
 	if (!drive)
 		return ringway_fail_memory();
-	view = ringway_views_take(context);
+	view = ringway_views_take();
 	if (view < 0) {
 		free(drive);
 		return view;
@@ -65,11 +65,11 @@ void ringway_drive_close(struct ringway_drive *drive)
 static void publish_view(struct ringway_buffer *buffer, struct ringway_buffer_view *view,
 			 __u64 *addresses)
 {
-	uint64_t boundary = (buffer->skew + buffer->length) & -(uint64_t)RINGWAY_NVME_PAGE_SIZE;
+	uint64_t whole = buffer->length - buffer->length % RINGWAY_NVME_PAGE_SIZE;
 
 	/* Release: other threads read these without the lock, and then what they point to. */
 	__atomic_store_n(&view->addresses, addresses, __ATOMIC_RELEASE);
-	__atomic_store_n(&view->limit, boundary ? boundary - buffer->skew : 0, __ATOMIC_RELEASE);
+	__atomic_store_n(&view->limit, buffer->skew ? 0 : whole, __ATOMIC_RELEASE);
 }
 
 int ringway_drive_map_slowly(struct ringway_drive *drive, struct ringway_buffer *buffer,

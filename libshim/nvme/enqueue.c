@@ -14,29 +14,23 @@ static bool has_data(unsigned int opcode)
 static unsigned int put_direct(struct queue *queue, const struct remainder *request,
 			       const struct ringway_segment *segment, uint32_t count)
 {
-	struct ringway_queue *hot = &queue->hot;
-	struct ringway_sqe *command = ringway_queue_put_command(hot, hot->control->sq_tail,
-								request->opcode, request->flags,
-								request->block, count);
+	struct ringway_queue_control *control = queue->hot.control;
+	struct ringway_sqe *commands = (void *)ringway_queue_entries(control);
 	const struct ringway_buffer *buffer = segment->buffer;
+	unsigned int id;
 
-	if (buffer) {
-		const __u64 *addresses = buffer->views[queue->drive->view].addresses;
-		uint64_t start = buffer->skew + segment->offset, bytes = count * hot->block_size;
+	if (buffer)
+		return ringway_queue_put_transfer(&queue->hot, control->sq_tail, request->opcode,
+						  request->flags, buffer,
+						  buffer->views[queue->drive->view].addresses,
+						  segment->offset, request->block, count);
 
-		ringway_queue_point_at(hot->control, command, addresses, start, bytes,
-				       request->opcode);
-		command->prp2 = ringway_second_prp(addresses, buffer->page_count,
-						   start / RINGWAY_NVME_PAGE_SIZE,
-						   (start + bytes - 1) / RINGWAY_NVME_PAGE_SIZE);
-	} else {
-		ringway_finish_dataless(command, count,
-					(void *)((char *)hot->control +
-						 queue->layout.ranges_offset),
-					queue->layout.ranges_address);
-		hot->control->counters.others++;
-	}
-	return command->id;
+	id = ringway_queue_put_command(control, control->sq_tail, request->opcode, request->flags,
+				       request->block, count, 0, 0);
+	ringway_finish_dataless(&commands[control->sq_tail], count,
+				(void *)((char *)control + queue->layout.ranges_offset),
+				queue->layout.ranges_address);
+	return id;
 }
 
 /* Enqueues a command for the first @count blocks of @segment, and returns its id. */
@@ -49,7 +43,7 @@ static unsigned int put(struct queue *queue, const struct remainder *request,
 	if (queue->direct)
 		id = put_direct(queue, request, segment, count);
 	else
-		id = ringway_queue_put_request(&queue->hot, control->sq_tail, request->opcode,
+		id = ringway_queue_put_request(control, control->sq_tail, request->opcode,
 					       request->flags,
 					       segment->buffer ? segment->buffer->id : 0,
 					       segment->offset, request->block, count);

@@ -59,7 +59,6 @@ static int map_rings(struct queue *queue)
 	queue->status = ringway_map(queue->fd, &layout->completion, PROT_READ);
 	if (!queue->status)
 		return -errno;
-	hot->ring = (char *)hot->control + RINGWAY_NVME_PAGE_SIZE;
 	hot->word = &queue->status->word;
 	hot->completions = (const void *)((const char *)queue->status + RINGWAY_NVME_PAGE_SIZE);
 	if (!queue->direct)
@@ -101,6 +100,8 @@ static int set_up(struct queue *queue)
 	hot->gates[1] = make_gate(queue, queue->drive->writable);
 	hot->blocks = info->blocks;
 	hot->block_size = info->block_size;
+	hot->page_blocks = RINGWAY_NVME_PAGE_SIZE / info->block_size;
+	hot->page_starts = info->blocks > hot->page_blocks ? info->blocks - hot->page_blocks : 0;
 	hot->max_transfer_blocks = info->max_transfer_blocks;
 	hot->stride = queue->direct ? sizeof(struct ringway_sqe) : sizeof(struct ringway_request);
 	hot->last = queue->entries - 1;

@@ -69,7 +69,7 @@ void ringway_queue_collect(struct queue *queue, int stop_error)
 		} else {
 			ringway_queue_finish(queue, entry->id, ringway_status_error(status),
 					     status);
-			control->counters.errors += status != 0;
+			control->tally.errors += status != 0;
 		}
 
 		*ringway_queue_id_at(&queue->hot, control->cq_head) = entry->id;

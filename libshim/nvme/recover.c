@@ -7,7 +7,8 @@
 static void swap_entries(struct queue *queue, uint32_t a, uint32_t b)
 {
 	struct ringway_queue *hot = &queue->hot;
-	char *first = hot->ring + a * hot->stride, *second = hot->ring + b * hot->stride;
+	char *first = ringway_queue_entries(hot->control) + a * hot->stride;
+	char *second = ringway_queue_entries(hot->control) + b * hot->stride;
 	struct ringway_sqe spare;
 
 	memcpy(&spare, first, hot->stride);

@@ -290,7 +290,7 @@ struct ringway_cqe {
 	__u16 status; /* bit 0 is the phase; the rest is zero for success */
 };
 
-/* Commands count when they are submitted. @errors are those that the controller reported. */
+/* These count commands, not requests. @errors are those that the controller reported. */
 struct ringway_queue_counters {
 	__aligned_u64 reads;
 	__aligned_u64 read_bytes;
@@ -301,6 +301,31 @@ struct ringway_queue_counters {
 	__aligned_u64 doorbells;
 };
 
+/* The same in blocks, which is cheaper to keep. It is never reset. */
+struct ringway_queue_tally {
+	__aligned_u64 reads;
+	__aligned_u64 read_blocks;
+	__aligned_u64 writes;
+	__aligned_u64 written_blocks;
+	__aligned_u64 others;
+	__aligned_u64 errors;
+	__aligned_u64 doorbells;
+};
+
+static inline void ringway_tally_command(struct ringway_queue_tally *tally, __u32 opcode,
+					 __u32 count)
+{
+	if (opcode == RINGWAY_OP_READ) {
+		tally->reads++;
+		tally->read_blocks += count;
+	} else if (opcode == RINGWAY_OP_WRITE) {
+		tally->writes++;
+		tally->written_blocks += count;
+	} else {
+		tally->others++;
+	}
+}
+
 /**
  * struct ringway_queue_control - what the process tells the module
  * @sq_tail: the next submission entry to write
@@ -309,7 +334,7 @@ struct ringway_queue_counters {
  * @cq_phase: starts as 1
  * @seen_word: the last status.word that the process dealt with
  * @reserved: zero
- * @counters: direct only: kept by the process, and never reset
+ * @tally: direct only: kept by the process
  */
 struct ringway_queue_control {
 	__u32 sq_tail;
@@ -318,7 +343,7 @@ struct ringway_queue_control {
 	__u32 cq_phase;
 	__u32 seen_word;
 	__u32 reserved;
-	struct ringway_queue_counters counters;
+	struct ringway_queue_tally tally;
 };
 
 /**

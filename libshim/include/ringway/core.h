@@ -31,14 +31,14 @@ extern "C" {
 #define ringway_likely(condition)   __builtin_expect(!!(condition), 1)
 #define ringway_unlikely(condition) __builtin_expect(!!(condition), 0)
 
-/* How many drives one context may have open. */
+/* How many drives a process may have open. */
 #define RINGWAY_MAX_DRIVES 64
 
 struct ringway_context;
 
 /* A buffer as the direct queues of one drive see it. */
 struct ringway_buffer_view {
-	uint64_t limit; /* the offset of its last page boundary; 0 until it is mapped */
+	uint64_t limit; /* the bytes in its whole pages, if it is mapped and page-aligned; else 0 */
 	__u64 *addresses;
 };
 

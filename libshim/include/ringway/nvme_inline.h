@@ -25,15 +25,16 @@ struct ringway_queue_gate {
 
 /* An array of tags, by command id, follows this struct. */
 struct ringway_queue {
-	struct ringway_queue_control *control;
+	struct ringway_queue_control *control; /* the submission ring is on the next page */
 	const __u32 *word;
-	char *ring;
 	const struct ringway_cqe *completions;
 	__u32 *sq_doorbell;
 	struct ringway_queue_gate gates[2];
 	uint64_t blocks;
+	uint64_t page_starts; /* a page's worth of blocks fits on the drive from any block below */
 	uint64_t block_size;
-	size_t stride; /* of @ring */
+	size_t stride; /* of the submission ring */
+	uint32_t page_blocks;
 	uint32_t max_transfer_blocks;
 	uint32_t last; /* the index of the rings' last entry, which only the library wraps */
 	uint32_t tail_limit; /* the inline path enqueues up to here */
@@ -53,19 +54,26 @@ RINGWAY_HELPER uint64_t *ringway_queue_tags(struct ringway_queue *queue)
 	return (uint64_t *)(queue + 1);
 }
 
+RINGWAY_HELPER char *ringway_queue_entries(struct ringway_queue_control *control)
+{
+	return (char *)control + RINGWAY_NVME_PAGE_SIZE;
+}
+
 /* The id in submission entry @index. It is at the same place in both kinds of entry. */
 RINGWAY_HELPER __u16 *ringway_queue_id_at(struct ringway_queue *queue, size_t index)
 {
-	return (__u16 *)(queue->ring + index * queue->stride + offsetof(struct ringway_sqe, id));
+	return (__u16 *)(ringway_queue_entries(queue->control) + index * queue->stride +
+			 offsetof(struct ringway_sqe, id));
 }
 
 /* Writes entry @index of a guarded queue, and returns its id. */
-RINGWAY_HELPER unsigned int ringway_queue_put_request(struct ringway_queue *queue, size_t index,
-						      unsigned int opcode, unsigned int flags,
-						      uint32_t buffer_id, size_t offset,
-						      uint64_t block, uint32_t count)
+RINGWAY_HELPER unsigned int ringway_queue_put_request(struct ringway_queue_control *control,
+						      size_t index, unsigned int opcode,
+						      unsigned int flags, uint32_t buffer_id,
+						      size_t offset, uint64_t block, uint32_t count)
 {
-	struct ringway_request *request = (struct ringway_request *)queue->ring + index;
+	struct ringway_request *request =
+		(struct ringway_request *)ringway_queue_entries(control) + index;
 
 	request->opcode = (__u8)opcode;
 	request->flags = (__u8)flags;
@@ -76,41 +84,52 @@ RINGWAY_HELPER unsigned int ringway_queue_put_request(struct ringway_queue *queu
 	return request->id;
 }
 
-/* Writes entry @index of a direct queue, all but its data pointers. */
-RINGWAY_HELPER struct ringway_sqe *ringway_queue_put_command(struct ringway_queue *queue,
+/* Writes entry @index of a direct queue, and returns its id. */
+RINGWAY_HELPER unsigned int ringway_queue_put_command(struct ringway_queue_control *control,
 							     size_t index, unsigned int opcode,
 							     unsigned int flags, uint64_t block,
-							     uint32_t count)
+							     uint32_t count, __u64 prp1, __u64 prp2)
 {
-	struct ringway_sqe *command = (struct ringway_sqe *)queue->ring + index;
+	struct ringway_sqe *command = (struct ringway_sqe *)ringway_queue_entries(control) + index;
 
 	command->opcode = (__u8)opcode;
+	command->prp1 = prp1;
 	command->block = block;
 	command->count_and_flags = (count - 1) | flags * RINGWAY_SQE_FUA;
-	return command;
-}
-
-/* Points a direct queue's @command at @bytes from @start on, which counts from a page boundary. */
-RINGWAY_HELPER void ringway_queue_point_at(struct ringway_queue_control *control,
-					   struct ringway_sqe *command, const __u64 *addresses,
-					   uint64_t start, uint64_t bytes, unsigned int opcode)
-{
-	command->prp1 = addresses[start / RINGWAY_NVME_PAGE_SIZE] + start % RINGWAY_NVME_PAGE_SIZE;
-	command->prp2 = 0;
-	if (opcode == RINGWAY_OP_READ) {
-		control->counters.reads++;
-		control->counters.read_bytes += bytes;
-	} else {
-		control->counters.writes++;
-		control->counters.written_bytes += bytes;
-	}
+	command->prp2 = prp2;
+	ringway_tally_command(&control->tally, opcode, count);
+	return command->id;
 }
 
 RINGWAY_HELPER bool ringway_range_fits(uint64_t start, uint64_t length, uint64_t size)
 {
-	uint64_t room;
+	return length <= size && start <= size - length;
+}
 
-	return !__builtin_sub_overflow(size, length, &room) && start <= room;
+/* Whether a read or write is sound, and fits in one command. */
+RINGWAY_HELPER bool ringway_queue_is_one_command(const struct ringway_queue *queue,
+						 const struct ringway_buffer *buffer, size_t offset,
+						 uint64_t block, uint32_t count)
+{
+	return count - 1 < queue->max_transfer_blocks && (offset + buffer->skew) % 4 == 0 &&
+	       ringway_range_fits(block, count, queue->blocks) &&
+	       ringway_range_fits(offset, count * queue->block_size, buffer->length);
+}
+
+/* Writes a read or write as entry @index of a direct queue, and returns its id. */
+RINGWAY_HELPER unsigned int ringway_queue_put_transfer(struct ringway_queue *queue, size_t index,
+						       unsigned int opcode, unsigned int flags,
+						       const struct ringway_buffer *buffer,
+						       const __u64 *addresses, size_t offset,
+						       uint64_t block, uint32_t count)
+{
+	uint64_t start = buffer->skew + offset, end = start + count * queue->block_size;
+	uint32_t first = (uint32_t)(start / RINGWAY_NVME_PAGE_SIZE);
+	uint32_t last = (uint32_t)((end - 1) / RINGWAY_NVME_PAGE_SIZE);
+
+	return ringway_queue_put_command(queue->control, index, opcode, flags, block, count,
+					 addresses[first] + start % RINGWAY_NVME_PAGE_SIZE,
+					 ringway_second_prp(addresses, buffer->page_count, first, last));
 }
 
 RINGWAY_HELPER int ringway_queue_transfer(struct ringway_queue *queue,
@@ -122,32 +141,29 @@ RINGWAY_HELPER int ringway_queue_transfer(struct ringway_queue *queue,
 	const struct ringway_buffer_view *view =
 		(const struct ringway_buffer_view *)((const char *)buffer + gate->view_offset);
 	struct ringway_queue_control *control = queue->control;
-	uint64_t bytes = count * queue->block_size, start = offset + buffer->skew;
 	uint32_t tail = control->sq_tail;
 	unsigned int id;
 
-	if (ringway_unlikely(tail == queue->tail_limit || start % 4 || flags & ~RINGWAY_FUA ||
-			     !ringway_range_fits(block, count, queue->blocks)))
+	if (ringway_unlikely(tail == queue->tail_limit || flags & ~RINGWAY_FUA))
 		goto slowly;
 
-	/* Acquire: another thread may just have stored the view's addresses. */
-	if (ringway_likely(offset < __atomic_load_n(&view->limit, __ATOMIC_ACQUIRE))) {
-		struct ringway_sqe *command;
-
-		/* One page, and not empty. */
-		if (ringway_unlikely(bytes - 1 > ~start % RINGWAY_NVME_PAGE_SIZE))
-			goto slowly;
-		command = ringway_queue_put_command(queue, tail, opcode, flags, block, count);
-		ringway_queue_point_at(control, command, view->addresses, start, bytes, opcode);
-		id = command->id;
-	} else if (__atomic_load_n(&buffer->mapped, __ATOMIC_RELAXED) & gate->drive_bit &&
-		   count - 1 < queue->max_transfer_blocks &&
-		   ringway_range_fits(offset, bytes, buffer->length)) {
-		id = ringway_queue_put_request(queue, tail, opcode, flags, buffer->id, offset,
+	/* Each acquire is for the view's addresses, which another thread may just have stored. */
+	if (ringway_likely(offset < __atomic_load_n(&view->limit, __ATOMIC_ACQUIRE)) &&
+	    ringway_likely(offset % RINGWAY_NVME_PAGE_SIZE == 0) &&
+	    ringway_likely(count - 1 < queue->page_blocks) &&
+	    ringway_likely(block < queue->page_starts))
+		id = ringway_queue_put_command(control, tail, opcode, flags, block, count,
+					       view->addresses[offset / RINGWAY_NVME_PAGE_SIZE], 0);
+	else if (ringway_unlikely(!ringway_queue_is_one_command(queue, buffer, offset, block, count)))
+		goto slowly;
+	else if (__atomic_load_n(&buffer->mapped, __ATOMIC_RELAXED) & gate->drive_bit)
+		id = ringway_queue_put_request(control, tail, opcode, flags, buffer->id, offset,
 					       block, count);
-	} else {
+	else if (ringway_likely(__atomic_load_n(&view->addresses, __ATOMIC_ACQUIRE)))
+		id = ringway_queue_put_transfer(queue, tail, opcode, flags, buffer, view->addresses,
+						offset, block, count);
+	else
 		goto slowly;
-	}
 
 	ringway_queue_tags(queue)[id] = tag;
 	control->sq_tail = tail + 1;
@@ -180,7 +196,7 @@ RINGWAY_HELPER void ringway_queue_ring(struct ringway_queue *queue)
 	if (ringway_unlikely(tail == control->sq_rung))
 		return;
 	control->sq_rung = tail;
-	control->counters.doorbells++;
+	control->tally.doorbells++;
 	/* Release: the commands and their data must be written before the doorbell. */
 	__atomic_store_n((volatile __u32 *)queue->sq_doorbell, tail, __ATOMIC_RELEASE);
 }
@@ -218,8 +234,8 @@ RINGWAY_INLINE unsigned int ringway_queue_reap(struct ringway_queue *queue,
 		id = entry->id;
 		*(__u16 *)free_id = id;
 		completions[count].tag = ringway_queue_tags(queue)[id];
-		completions[count].error = 0;
-		completions[count].status = 0;
+		/* One store for the error and the status. */
+		__builtin_memset((char *)&completions[count] + sizeof(uint64_t), 0, sizeof(uint64_t));
 	}
 	/* Release: the entries must have been read before the controller may reuse them. */
 	__atomic_store_n(&control->cq_head, head + count, __ATOMIC_RELEASE);

@@ -1,0 +1,76 @@
+#!/bin/bash
+# The NVMe benchmark. docs/performance.md has the method.
+set -euo pipefail
+shopt -s inherit_errexit
+
+pci=00:18.0
+user=1000
+
+# row CASE OURS PEER PEER_NAME UNIT METHOD
+row() {
+	local IFS=$'\t'
+
+	echo "$*"
+}
+
+# The peer gets polled queues, and neither multipath nor statistics.
+start_kernel_driver() {
+	rmmod nvme nvme_core
+	modprobe nvme_core multipath=N
+	modprobe nvme poll_queues=1
+	until [ -e /dev/ng0n1 ] && [ -e /dev/nvme0n1 ]; do
+		sleep 0.1
+	done
+	echo 0 >/sys/block/nvme0n1/queue/iostats
+	echo 2 >/sys/block/nvme0n1/queue/nomerges
+	sleep 2
+}
+
+# Guarded queues are measured as an ordinary user, so that the grant is checked.
+claim_and_grant() {
+	ringway nvme claim $pci --write
+	ringway nvme grant $pci --user $user
+	chmod 666 /dev/ringway
+}
+
+as_user() {
+	setpriv --reuid $user --regid $user --clear-groups "$@"
+}
+
+counted() {
+	local peer=/tmp/nvme_uring ours=/tmp/nvme_ringway peer_32 peer_1 peer_128k peer_start figure
+
+	cp build/tests/bench/nvme_{uring,ringway} /tmp
+	start_kernel_driver
+	peer_32=$($peer /dev/ng0n1 32 4)
+	peer_1=$($peer /dev/ng0n1 1 4)
+	peer_128k=$($peer /dev/ng0n1 32 128)
+	peer_start=$($peer /dev/ng0n1 first-io)
+	claim_and_grant
+
+	figure=$(DIRECT=1 $ours $pci 32 4)
+	row direct-32 "$figure" "$peer_32" io_uring instructions counted
+	figure=$(DIRECT=1 $ours $pci 1 4)
+	row direct-1 "$figure" "$peer_1" io_uring instructions counted
+	figure=$(as_user $ours $pci 32 4)
+	row guarded-32 "$figure" "$peer_32" io_uring instructions counted
+	figure=$(as_user $ours $pci 1 4)
+	row guarded-1 "$figure" "$peer_1" io_uring instructions counted
+	figure=$(as_user $ours $pci 32 128)
+	row guarded-128k "$figure" "$peer_128k" io_uring instructions counted
+	figure=$(DIRECT=1 $ours $pci 32 128)
+	row direct-128k "$figure" "$peer_128k" io_uring instructions counted
+	figure=$(as_user $ours $pci first-io)
+	row first-io "$figure" "$peer_start" io_uring ms counted
+}
+
+if [ $# -gt 0 ]; then
+	"$1"
+	exit
+fi
+
+image=$(mktemp)
+trap 'rm -f "$image"' EXIT
+perl -e 'for $mib (0 .. 255) { print pack "Q*", map { ($mib << 20) + 8 * $_ } 0 .. (1 << 17) - 1 }' >"$image"
+drive="-drive file=$image,format=raw,if=none,id=d -device nvme,drive=d,serial=bench,addr=0x18"
+tools/vm --count-instructions --qemu "$drive" -- "$0" counted
