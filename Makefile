@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-.PHONY: all user module test-programs bench-programs demo test bench lint format clean
+.PHONY: all user fio module test-programs bench-programs demo test bench lint format clean
 all: user module
 
 ifneq ($(V),1)
@@ -70,6 +70,16 @@ build/tools/guest/%: build/obj/tools/guest/%.o
 user: build/libringway.a build/libringway.so build/ringway \
 	$(call programs,examples/*.c tools/guest/*.c)
 
+# The fio engine. FIO_SOURCE is a configured source tree of the fio that will load it.
+
+FIO_SOURCE ?= $(shell tools/fio/source)
+
+build/obj/tools/fio/%.o: private OBJECT_FLAGS = -fPIC -idirafter $(FIO_SOURCE)
+build/ringway-fio.so: build/obj/tools/fio/engine.o build/libringway.a
+	$(link) -shared -Wl,--exclude-libs,ALL
+
+fio: build/ringway-fio.so
+
 # The module
 
 MODULE_SOURCES := Kbuild $(shell find kmod uapi tests/kunit -type f)
@@ -117,11 +127,11 @@ build/tests/harness.a: $(call objects,tests/harness/*.c) build/obj/tools/cli/qua
 build/tests/%: build/obj/tests/%.o build/tests/harness.a build/libringway.a
 	$(link)
 
-test-programs: user $(call programs,tests/check/*.c tests/guest/*.c)
+test-programs: user fio $(call programs,tests/check/*.c tests/guest/*.c)
 
 # Each area of the benchmark adds its programs to bench-programs.
 include $(wildcard tests/bench/*.mk)
-bench-programs: user
+bench-programs: user fio
 
 # These install packages first, so the build is a second make.
 demo:

@@ -14,12 +14,6 @@ drive() {
 	echo "-device nvme,drive=d$1,serial=d$1,addr=0x$1${3:+,$3}"
 }
 
-# slow_drive SLOT MILLISECONDS: one that takes this long over each command, and reads as zeroes.
-slow_drive() {
-	echo "-blockdev null-co,node-name=d$1,size=$((64 << 20)),read-zeroes=on,latency-ns=${2}000000"
-	echo "-device nvme,drive=d$1,serial=d$1,addr=0x$1"
-}
-
 memory_controller() {
 	cat tools/guest/fake-imc.qemu
 }

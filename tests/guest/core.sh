@@ -1,0 +1,119 @@
+# shellcheck shell=bash
+# Plain insmod on a fresh kernel, the raw client, buffers, DRAM counters and the word count.
+declare scratch
+
+options() { echo --no-load; }
+
+machine() {
+	memory_controller
+	drive 18 16M
+	drive 19 16M
+}
+
+reload() {
+	rmmod ringway
+	insmod "$RINGWAY_MODULE"
+	chmod 666 /dev/ringway
+}
+
+totals() {
+	"$@" ringway mem --totals --json | jq -r '"\(.read_bytes) \(.write_bytes)"'
+}
+
+test_without_the_module_commands_say_so() {
+	refused 'is the ringway module loaded' ringway
+	refused 'module is not loaded' ringway nvme list
+}
+
+test_plain_insmod_needs_no_other_module() {
+	equal "$(modinfo -F depends "$RINGWAY_MODULE")" ''
+	insmod "$RINGWAY_MODULE"
+	equal "$(stat -c %a /dev/ringway)" 660
+	refused 'no permission to open /dev/ringway' as_user 1000 ringway
+}
+
+test_missing_counters_are_an_error_and_stop_nothing_else() {
+	refused 'virtual machine \(GenuineIntel family 0x6 model 0x5e\).*disabled' ringway mem --totals
+	contains "$(ringway)" 'no DRAM counters'
+	ringway run -n 2 -- ping >/dev/null
+
+	fake-imc plant
+	fake-imc set 0xffffffff 0xffffffff
+	reload
+	refused 'does not answer' ringway mem --totals
+}
+
+test_the_raw_client_drives_all_three() {
+	fake-imc set 0xffffff00 5
+	reload
+	fake-imc add 1000 10
+	ringway nvme claim 00:18.0 --write
+	printf 'hello, ring\n' | ringway nvme write 00:18.0
+	equal "$(raw 0000:00:18.0)" "$(printf '%s\n' 'rank 1 got: hello, ring' \
+		'snapshot: 64000 bytes read, 640 written' 'sample: 64000 bytes read, 640 written (simulated)')"
+	equal "$(first_block 00:18.0 | head -n 1)" 'hello, ring'
+}
+
+test_the_module_stays_while_it_is_in_use() {
+	refused 'in use' rmmod ringway 3</dev/ringway
+}
+
+test_wraps_are_counted_with_nobody_watching() {
+	reload
+	for _ in 1 2 3; do
+		fake-imc add 4000000000 3000000000
+		sleep 2
+	done
+	equal "$(totals)" '768000000000 576000000000'
+	equal "$(totals as_user 1000)" '768000000000 576000000000'
+	equal "$(ringway mem --totals --csv | xargs)" 'read_bytes,write_bytes,simulated 768000000000,576000000000,true'
+}
+
+suite_meter() {
+	meter
+}
+
+test_mem_prints_rates() {
+	local lines
+
+	fake-imc run 100000000 25000000 &
+	trap 'kill $!' EXIT
+	lines=$(as_user 1000 ringway mem --interval 1ms --count 3 --json)
+	equal "$(jq -s 'map(select(.nanoseconds >= 50000000 and .simulated)) | length' <<<"$lines")" 3
+	lines=$(ringway mem --interval 0.5 --count 3 --json)
+	jq -es 'map(.read_bytes_per_second == (.read_bytes / .nanoseconds * 1e9 | floor)) | all' <<<"$lines"
+	jq -es '(map(.read_bytes) | add) / (map(.write_bytes) | add) | . > 3.9 and . < 4.1' <<<"$lines"
+	contains "$(ringway mem -i 0.1 -c 1)" 'READ GB/s +WRITE GB/s +\(simulated\)'
+	refused 'not between' ringway mem --interval 0
+	refused 'with a point' ringway mem --interval 0,5
+}
+
+suite_buffers() {
+	mkfs.ext2 -q "$(disk_of 00:19.0)"
+	mount "$(disk_of 00:19.0)" /mnt
+	buffers
+	umount /mnt
+}
+
+# count_words FILE RANKS
+count_words() {
+	ringway nvme write 00:18.0 <"$1"
+	equal "$(ringway run -n "$2" -- wordcount 00:18.0 "$(stat -c %s "$1")" | head -n 1)" \
+		"$(LC_ALL=C wc <"$1" | xargs)"
+}
+
+test_wordcount_agrees_with_wc() {
+	local text=$scratch/text
+
+	ringway nvme claim 00:18.0 --write
+	: >"$text"
+	count_words "$text" 4
+	printf 'no final newline' >"$text"
+	count_words "$text" 4
+	# One word across every share, and a share of nothing but control characters.
+	{ printf '%01000d' 0 && head -c 3000 /dev/zero && printf 'x\r\n\v\f\ty \033 \177z'; } >"$text"
+	count_words "$text" 4
+	for _ in {1..40}; do cat /usr/share/common-licenses/GPL-3; done >"$text"
+	count_words "$text" 4
+	count_words "$text" 3
+}

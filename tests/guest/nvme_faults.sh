@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# A controller in a hot-plug slot, with a sound, a slow, a stuck and a flawed namespace.
+declare scratch
+
+machine() {
+	local null="driver=null-co,size=$((8 << 20)),read-zeroes=on"
+
+	truncate -s 8M "$scratch/flawed.img"
+	printf '[inject-error]\nevent = "read_aio"\nerrno = "5"\nsector = "2500"\n' >"$scratch/errors"
+	echo '-device intel-iommu -global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off'
+	echo '-device pcie-root-port,id=port,chassis=1,addr=0x1a -device nvme,serial=faults,bus=port'
+	image sound 8M
+	echo "-blockdev $null,node-name=slow,latency-ns=500000000"
+	echo "-blockdev $null,node-name=stuck,latency-ns=4000000000"
+	echo "-drive file=blkdebug:$scratch/errors:$scratch/flawed.img,format=raw,if=none,id=flawed"
+	printf -- '-device nvme-ns,drive=%s\n' sound,nsid=1 slow,nsid=2 stuck,nsid=3 flawed,nsid=4
+}
+
+set_up() {
+	# The kernel's driver would take many seconds over the slow namespaces each time.
+	rmmod nvme
+	chmod 666 /dev/ringway
+}
+
+suite_faults() {
+	DRIVE=0000:01:00.0 nvme_faults
+}
