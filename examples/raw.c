@@ -94,7 +94,8 @@ static void read_first_block(int context, uint64_t pci, void *data, size_t lengt
 
 	while ((load_acquire(&completions[0].status) & 1) != control->cq_phase)
 		if (RINGWAY_QUEUE_ERROR(load_acquire(&status->word)))
-			errx(1, "the queue stopped: %s", strerror(RINGWAY_QUEUE_ERROR(status->word)));
+			errx(1, "the queue stopped: %s",
+			     strerror(RINGWAY_QUEUE_ERROR(status->word)));
 	if (completions[0].status >> 1)
 		errx(1, "the read failed with NVMe status %#x", completions[0].status >> 1);
 	store_release(&control->cq_head, 1);

@@ -27,7 +27,8 @@ static __always_inline void harvest(struct ringway_nvme_queue *queue)
 	const u32 entries = queue->entries;
 
 	while (guard->seen != guard->tail) {
-		const struct ringway_cqe *end = ring + (guard->seen < guard->tail ? guard->tail : entries);
+		const struct ringway_cqe *end = ring +
+						(guard->seen < guard->tail ? guard->tail : entries);
 		const struct ringway_cqe *entry = ring + guard->seen;
 		const u16 phase = guard->phase;
 

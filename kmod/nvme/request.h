@@ -68,7 +68,8 @@ static __always_inline int ringway_check_blocks(const struct ringway_rules *rule
 static __always_inline int ringway_check_request(const struct ringway_rules *rules,
 						 const struct ringway_request *request)
 {
-	bool takes_fua = request->opcode == RINGWAY_OP_WRITE || request->opcode == RINGWAY_OP_ZEROES;
+	bool takes_fua = request->opcode == RINGWAY_OP_WRITE ||
+			 request->opcode == RINGWAY_OP_ZEROES;
 	const struct ringway_drive_info *info = &rules->info;
 
 	if (unlikely(request->reserved | (request->flags & ~(takes_fua ? RINGWAY_FUA : 0))))

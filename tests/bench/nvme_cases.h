@@ -25,7 +25,7 @@
 #include <x86intrin.h>
 
 #define DRIVE_BYTES (256 << 20)
-#define SECTOR_SIZE  512
+#define SECTOR_SIZE 512
 #define MAX_BATCH   32
 #define DEPTH	    255
 #define ROUNDS	    101
@@ -57,7 +57,8 @@ static __always_inline uint64_t count_now(void)
 
 static int compare_doubles(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 static double median(double *values, size_t count)
@@ -102,7 +103,7 @@ static __attribute__((__noinline__)) uint64_t time_32(const uint64_t *blocks, us
 }
 
 static __attribute__((__noinline__)) uint64_t time_any(const uint64_t *blocks, unsigned int batch,
-							size_t size, useconds_t pause)
+						       size_t size, useconds_t pause)
 {
 	return time_round(blocks, batch, size, pause);
 }
@@ -181,7 +182,8 @@ static double time_first_io(char *program, char *device)
 		double start = now_ms();
 
 		if (posix_spawn(NULL, program, &actions, NULL, arguments, environ) ||
-		    wait(&status) < 0 || status || read(ends[0], &done, sizeof(done)) != sizeof(done))
+		    wait(&status) < 0 || status ||
+		    read(ends[0], &done, sizeof(done)) != sizeof(done))
 			errx(1, "the first read failed");
 		times[i] = done - start;
 	}
@@ -195,7 +197,8 @@ int main(int argc, char **argv)
 	if (argc == 3 && !strcmp(argv[2], "first-io"))
 		printf("%.2f\n", time_first_io(argv[0], argv[1]));
 	else if (argc == 4 && atoi(argv[2]) > 0 && atoi(argv[2]) <= MAX_BATCH)
-		printf("%.1f\n", count_instructions(argv[1], atoi(argv[2]), atoi(argv[3]) * 1024UL));
+		printf("%.1f\n",
+		       count_instructions(argv[1], atoi(argv[2]), atoi(argv[3]) * 1024UL));
 	else
 		errx(2, "usage: %s DEVICE first-io | DEVICE BATCH KIB", argv[0]);
 	return 0;

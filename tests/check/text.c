@@ -20,9 +20,10 @@ END_TEST
 
 START_TEST(bad_addresses_are_refused)
 {
-	static const char *const texts[] = { "",	 "01:00",    "01:20.0",	   "01:00.8",
-					     "100:00.0", "-1:00.0",  "01:00.0x",   "0x1:00.0",
-					     "1:2:3:4.5", "01: 00.0", "/dev/nvme0", "80000000:00:00.0" };
+	static const char *const texts[] = { "",	 "01:00",      "01:20.0",
+					     "01:00.8",	 "100:00.0",   "-1:00.0",
+					     "01:00.0x", "0x1:00.0",   "1:2:3:4.5",
+					     "01: 00.0", "/dev/nvme0", "80000000:00:00.0" };
 	char name[RINGWAY_PCI_NAME_SIZE];
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
@@ -60,7 +61,8 @@ START_TEST(each_thread_keeps_its_own_explanation)
 	pthread_t thread;
 
 	must_fail(ringway_pci_name("first", name), -EINVAL, "first");
-	ck_assert(!pthread_create(&thread, NULL, fail_elsewhere, NULL) && !pthread_join(thread, NULL));
+	ck_assert(!pthread_create(&thread, NULL, fail_elsewhere, NULL) &&
+		  !pthread_join(thread, NULL));
 	ck_assert_ptr_nonnull(strstr(ringway_last_error(), "first"));
 }
 END_TEST

@@ -99,7 +99,8 @@ START_TEST(other_memory_is_refused)
 	must_fail(ringway_buffer_register(context, map_memory(4096, PROT_READ, MAP_PRIVATE, -1), 1,
 					  &buffer),
 		  -EFAULT, "writable");
-	must_fail(ringway_buffer_register(context, (void *)-4096L, 8192, &buffer), -EFAULT, "outside");
+	must_fail(ringway_buffer_register(context, (void *)-4096L, 8192, &buffer), -EFAULT,
+		  "outside");
 	must_fail(ringway_buffer_register(context, gap, 0, &buffer), -EINVAL, "1 byte to 256 GiB");
 	must_fail(ringway_buffer_register(context, gap, RINGWAY_MAX_BUFFER_BYTES + 1, &buffer),
 		  -EINVAL, "256 GiB");

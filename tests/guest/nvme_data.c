@@ -72,8 +72,8 @@ static int enqueue(const struct lane *lane, uint64_t tag)
 	if (lane->segment_count > 1 && lane->action == READ)
 		return ringway_queue_readv(rig.queue, first, lane->segment_count, lane->block, tag);
 	if (lane->segment_count > 1)
-		return ringway_queue_writev(rig.queue, first, lane->segment_count, lane->block, flags,
-					    tag);
+		return ringway_queue_writev(rig.queue, first, lane->segment_count, lane->block,
+					    flags, tag);
 	if (lane->action == READ)
 		return ringway_queue_read(rig.queue, first->buffer, first->offset, lane->block,
 					  first->count, tag);
@@ -204,7 +204,8 @@ START_TEST(the_last_block_is_the_last)
 
 	must_fail(ringway_queue_read(rig.queue, rig.buffer, 0, last, 2, 0), -ERANGE, "overrun");
 	must_fail(ringway_queue_read(rig.queue, rig.buffer, 0, last + 1, 1, 0), -ERANGE, "overrun");
-	must_fail(ringway_queue_read(rig.queue, rig.buffer, 0, UINT64_MAX, 2, 0), -ERANGE, "overrun");
+	must_fail(ringway_queue_read(rig.queue, rig.buffer, 0, UINT64_MAX, 2, 0), -ERANGE,
+		  "overrun");
 }
 END_TEST
 

@@ -8,7 +8,7 @@ machine() {
 	truncate -s 8M "$scratch/flawed.img"
 	printf '[inject-error]\nevent = "read_aio"\nerrno = "5"\nsector = "2500"\n' >"$scratch/errors"
 	echo '-device intel-iommu -global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off'
-	echo '-device pcie-root-port,id=port,chassis=1,addr=0x1a -device nvme,serial=faults,bus=port'
+	echo '-device pcie-root-port,id=bay,chassis=1,addr=0x1a -device nvme,serial=faults,bus=bay'
 	image sound 8M
 	echo "-blockdev $null,node-name=slow,latency-ns=500000000"
 	echo "-blockdev $null,node-name=stuck,latency-ns=4000000000"

@@ -223,7 +223,9 @@ static void try_other_mappings(void)
 	pid_t child;
 
 	raw_open();
-	beyond = (struct ringway_region){ raw.layout.submission.offset + raw.layout.submission.length, PAGE };
+	beyond = (struct ringway_region){
+		raw.layout.submission.offset + raw.layout.submission.length, PAGE
+	};
 	ck_assert_int_eq(raw.layout.doorbells.length, 0);
 	ck_assert(map(&beyond, PROT_READ, MAP_SHARED) == MAP_FAILED);
 	ck_assert(map(&raw.layout.completion, PROT_READ | PROT_WRITE, MAP_SHARED) == MAP_FAILED);
@@ -251,7 +253,8 @@ static void *scribble(void *unused)
 	uint64_t seed = 7;
 
 	while (__atomic_load_n(&scribbling, __ATOMIC_RELAXED)) {
-		volatile struct ringway_request *request = &raw.requests[next_random(&seed) % (DEPTH + 1)];
+		volatile struct ringway_request *request =
+			&raw.requests[next_random(&seed) % (DEPTH + 1)];
 		uint64_t bits = next_random(&seed);
 
 		request->opcode = opcodes[bits % sizeof(opcodes)];
@@ -312,7 +315,8 @@ START_TEST(unmapping_and_closing_in_any_order_frees_everything)
 		int parts[] = { 0, 1, 2, 3, 4 };
 
 		raw_open();
-		ck_assert(!raw_submit((struct ringway_request){ RINGWAY_OP_READ, .count = 32, .buffer = raw.buffer }));
+		ck_assert(!raw_submit((struct ringway_request){ RINGWAY_OP_READ, .count = 32,
+								.buffer = raw.buffer }));
 		for (int left = 5, code = order; left; code /= left--) {
 			int part = parts[code % left];
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Kills clients at random moments of their I/O, while another process checks its own data. */
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -60,7 +59,8 @@ static void run_until_killed(uint64_t seed)
 		uint64_t bits = next_random(&seed), block = BYTES / 512 + bits % 4096;
 		uint32_t count = 1 + (bits >> 16) % (BYTES / 512);
 		int err = bits >> 32 & 1 ?
-				  ringway_queue_write(rig.queue, rig.buffer, 0, block, count, 0, 0) :
+				  ringway_queue_write(rig.queue, rig.buffer, 0, block, count, 0,
+						      0) :
 				  ringway_queue_read(rig.queue, rig.buffer, 0, block, count, 0);
 
 		if (err != -EAGAIN) {
@@ -89,7 +89,8 @@ START_TEST(killed_clients_harm_nobody_and_leave_nothing)
 	uint64_t seed = 2;
 	pid_t verifier;
 
-	board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		     0);
 	grant_blocks(3000, BYTES / 512, 8192, true);
 	verifier = fork();
 	if (!verifier)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* A million checked reads on a direct queue, in a process that any system call would kill. */
-#include <signal.h>
 #include <unistd.h>
 
 #include "rig.h"

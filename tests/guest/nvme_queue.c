@@ -52,7 +52,8 @@ START_TEST(bad_requests_are_refused_with_a_reason)
 	must_fail(ringway_queue_read(rig.queue, rig.buffer, 2, 0, 1, 0), -EINVAL, "multiple of 4");
 	must_fail(ringway_queue_read(rig.queue, rig.buffer, PAGE, 0, 9, 0), -EFAULT, "overrun");
 	must_fail(ringway_queue_read(rig.queue, rig.buffer, -PAGE, 0, 1, 0), -EFAULT, "overrun");
-	must_fail(ringway_queue_read(rig.queue, other.buffer, 0, 0, 1, 0), -EINVAL, "another context");
+	must_fail(ringway_queue_read(rig.queue, other.buffer, 0, 0, 1, 0), -EINVAL,
+		  "another context");
 	must_fail(ringway_queue_write(rig.queue, rig.buffer, 0, 0, 1, 2, 0), -EINVAL, "flags");
 	must_fail(ringway_queue_readv(rig.queue, &empty, 1, 0, 0), -EINVAL, "no blocks");
 	must_fail(ringway_queue_readv(rig.queue, &empty, 1025, 0, 0), -EINVAL, "1 to 1024");
@@ -157,7 +158,8 @@ END_TEST
 
 static long interrupts(void)
 {
-	FILE *sums = popen("awk '/ringway/ { sum += $2 + $3 } END { print sum }' /proc/interrupts", "r");
+	FILE *sums = popen("awk '/ringway/ { sum += $2 + $3 } END { print sum }' /proc/interrupts",
+			   "r");
 	char text[32];
 
 	ck_assert(sums && fgets(text, sizeof(text), sums) && !pclose(sums));
@@ -236,7 +238,8 @@ START_TEST(a_buffer_that_goes_before_the_submit_fails_its_request_alone)
 	for (int lap = 0; lap < 5; lap++) {
 		must(ringway_buffer_alloc(rig.context, PAGE, &doomed));
 		for (int tag = 0; tag < 3; tag++)
-			must(ringway_queue_read(rig.queue, tag == 1 ? doomed : rig.buffer, 0, 0, 1, tag));
+			must(ringway_queue_read(rig.queue, tag == 1 ? doomed : rig.buffer, 0, 0, 1,
+						tag));
 		must(ringway_buffer_unregister(doomed));
 		for (int i = 0; i < 3; i++) {
 			struct ringway_completion completion = next_completion(rig.queue);

@@ -27,8 +27,8 @@ suite_no_system_calls() {
 verified_job() {
 	fio --rw=randwrite --bsrange=512-1m --size=16m --offset_increment=16m --numjobs=4 --iodepth=4 \
 		--verify=crc32c --verify_fatal=1 --verify_state_save=0 --group_reporting \
-		--output-format=json --name=job "$@" >"$scratch/report"
-	jq -e '.jobs[0] | .error == 0 and .read.io_bytes > 60e6' "$scratch/report"
+		--output-format=json --output="$scratch/report" --name=job "$@"
+	sed -n '/^{/,$p' "$scratch/report" | jq -e '.jobs[0] | .error == 0 and .read.io_bytes > 60e6'
 }
 
 test_fio_verifies_and_so_does_the_kernel() {

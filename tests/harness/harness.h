@@ -4,6 +4,7 @@
 #define RINGWAY_TESTS_HARNESS_H
 
 #include <check.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/types.h>
 

@@ -13,7 +13,8 @@ const char *test_drive(void)
 void rig_open(struct rig *rig, uint32_t nsid, unsigned int depth, unsigned int kind, size_t bytes)
 {
 	must(ringway_open(&rig->context));
-	must(ringway_drive_open(rig->context, test_drive(), nsid ?: atoi(getenv("NSID") ?: "0"),
+	must(ringway_drive_open(rig->context, test_drive(),
+				nsid ?: strtoul(getenv("NSID") ?: "0", NULL, 10),
 				RINGWAY_DRIVE_WRITE, &rig->drive));
 	must(ringway_drive_query(rig->drive, &rig->info));
 	must(ringway_queue_create(rig->drive, depth ?: rig->info.max_depth, kind, &rig->queue));

@@ -109,7 +109,8 @@ static void device_text_becomes_printable(struct kunit *test)
 {
 	struct fixture *fixture = test->priv;
 
-	memcpy(fixture->controller.sn, "a\033[2J\xff\" b           ", sizeof(fixture->controller.sn));
+	memcpy(fixture->controller.sn, "a\033[2J\xff\" b           ",
+	       sizeof(fixture->controller.sn));
 	memset(fixture->controller.mn, 'm', sizeof(fixture->controller.mn));
 	parse(fixture, 0);
 	KUNIT_EXPECT_STREQ(test, fixture->identity.serial, "a?[2J?\" b");
@@ -151,7 +152,8 @@ static void doorbells_follow_the_stride(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ringway_doorbell_offset(CAP(1, 0), 0, true), 0x1004);
 	KUNIT_EXPECT_EQ(test, ringway_doorbell_offset(CAP(1, 0), 512, false), 0x2000);
 	KUNIT_EXPECT_EQ(test, ringway_doorbell_offset(CAP(1, 4), 3, true), 0x1000 + 7 * 64);
-	KUNIT_EXPECT_EQ(test, ringway_doorbell_offset(CAP(1, 15), 1024, true), 0x1000 + 2049 * SZ_128K);
+	KUNIT_EXPECT_EQ(test, ringway_doorbell_offset(CAP(1, 15), 1024, true),
+			0x1000 + 2049 * SZ_128K);
 }
 
 static void queue_counts_are_zero_based_and_fit_the_bar(struct kunit *test)
@@ -165,17 +167,17 @@ static void queue_counts_are_zero_based_and_fit_the_bar(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ringway_max_depth(CAP(0xffff, 0)), 65534);
 }
 
-static struct kunit_case cases[] = {
-	KUNIT_CASE(limits_are_in_blocks),
-	KUNIT_CASE(format_index_has_high_bits),
-	KUNIT_CASE(atomic_unit_is_never_overstated),
-	KUNIT_CASE(quirks_are_honoured),
-	KUNIT_CASE(device_text_becomes_printable),
-	KUNIT_CASE(random_data_gives_sound_limits_or_a_refusal),
-	KUNIT_CASE(doorbells_follow_the_stride),
-	KUNIT_CASE(queue_counts_are_zero_based_and_fit_the_bar),
-	{}
-};
+static struct kunit_case cases[] = { KUNIT_CASE(limits_are_in_blocks),
+				     KUNIT_CASE(format_index_has_high_bits),
+				     KUNIT_CASE(atomic_unit_is_never_overstated),
+				     KUNIT_CASE(quirks_are_honoured),
+				     KUNIT_CASE(device_text_becomes_printable),
+				     KUNIT_CASE(random_data_gives_sound_limits_or_a_refusal),
+				     KUNIT_CASE(doorbells_follow_the_stride),
+				     KUNIT_CASE(queue_counts_are_zero_based_and_fit_the_bar),
+				     {} };
 
-static struct kunit_suite suite = { .name = "ringway_identify", .init = set_up, .test_cases = cases };
+static struct kunit_suite suite = { .name = "ringway_identify",
+				    .init = set_up,
+				    .test_cases = cases };
 kunit_test_suite(suite);

@@ -56,7 +56,8 @@ static bool walks_right(const struct fake_buffer *buffer, u64 offset, u64 bytes)
 	for (list = command.prp2; left;) {
 		u64 entry;
 
-		if (list % 8 || list - LIST_BASE >= ringway_list_count(buffer->table.page_count) * PAGE)
+		if (list % 8 ||
+		    list - LIST_BASE >= ringway_list_count(buffer->table.page_count) * PAGE)
 			return false;
 		entry = buffer->lists[(list - LIST_BASE) / 8];
 		if (list % PAGE == PAGE - 8 && left > 1) {
@@ -76,7 +77,8 @@ static bool walks_right(const struct fake_buffer *buffer, u64 offset, u64 bytes)
 static void transfers_around_list_boundaries(struct kunit *test)
 {
 	static const u32 sizes[] = { 1, 2, 3, 510, 511, 512, 513, 1021, 1022, 1023, 1024, 1535 };
-	static const u32 edges[] = { 0, 1, 2, 3, 508, 509, 510, 511, 512, 1020, 1021, 1022, 1023, 1533 };
+	static const u32 edges[] = { 0,	  1,   2,    3,	   508,	 509,  510,
+				     511, 512, 1020, 1021, 1022, 1023, 1533 };
 	struct fake_buffer buffer;
 	size_t size, a, b;
 
@@ -212,12 +214,9 @@ static void only_granted_requests_pass(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE(transfers_around_list_boundaries),
-	KUNIT_CASE(random_transfers),
-	KUNIT_CASE(transfers_stay_inside_the_buffer),
-	KUNIT_CASE(inclusion_agrees_with_bitmaps),
-	KUNIT_CASE(only_granted_requests_pass),
-	{}
+	KUNIT_CASE(transfers_around_list_boundaries), KUNIT_CASE(random_transfers),
+	KUNIT_CASE(transfers_stay_inside_the_buffer), KUNIT_CASE(inclusion_agrees_with_bitmaps),
+	KUNIT_CASE(only_granted_requests_pass),	      {}
 };
 
 static struct kunit_suite suite = { .name = "ringway_request", .test_cases = cases };

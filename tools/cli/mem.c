@@ -90,8 +90,8 @@ static json_object *describe(const struct ringway_meter *meter, uint64_t read, u
 }
 
 static void print_interval(const struct settings *settings, const struct ringway_meter *meter,
-			   const struct ringway_mem_sample *from, const struct ringway_mem_sample *to,
-			   bool first)
+			   const struct ringway_mem_sample *from,
+			   const struct ringway_mem_sample *to, bool first)
 {
 	uint64_t read = to->read_bytes - from->read_bytes;
 	uint64_t written = to->write_bytes - from->write_bytes, ns = to->time_ns - from->time_ns;
@@ -122,8 +122,8 @@ static void sleep_until(uint64_t ns)
 }
 
 /* Without CAP_PERFMON a sample may be the same as the last; that is no interval without traffic. */
-static void await_sample(struct ringway_meter *meter,
-			 uint64_t due, struct ringway_mem_sample *sample)
+static void await_sample(struct ringway_meter *meter, uint64_t due,
+			 struct ringway_mem_sample *sample)
 {
 	sleep_until(due);
 	check(ringway_meter_sample(meter, sample));
@@ -169,7 +169,8 @@ int mem_main(int argc, char **argv)
 	check(ringway_meter_open(context, &meter));
 	if (settings.totals) {
 		check(ringway_meter_sample(meter, &totals));
-		print_record(&settings, describe(meter, totals.read_bytes, totals.write_bytes), true);
+		print_record(&settings, describe(meter, totals.read_bytes, totals.write_bytes),
+			     true);
 	} else {
 		watch(&settings, meter);
 	}

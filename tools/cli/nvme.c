@@ -40,7 +40,8 @@ static struct ringway_grant parse_grant(int argc, char **argv, const char *summa
 		  "The most queues for each user; by default half of the controller's" },
 		{},
 	};
-	struct ringway_grant grant = parse_nvme_arguments(argc, argv, options, "PCI", summary).scope;
+	struct ringway_grant grant =
+		parse_nvme_arguments(argc, argv, options, "PCI", summary).scope;
 
 	if (grant.uid == RINGWAY_NO_ID && grant.gid == RINGWAY_NO_ID)
 		errx(EXIT_USAGE, "give --user or --group");
@@ -49,8 +50,9 @@ static struct ringway_grant parse_grant(int argc, char **argv, const char *summa
 
 static int grant_main(int argc, char **argv)
 {
-	struct ringway_grant grant = parse_grant(
-		argc, argv, "Let a user or a group use a namespace, by default the lowest.");
+	struct ringway_grant grant =
+		parse_grant(argc, argv,
+			    "Let a user or a group use a namespace, by default the lowest.");
 
 	return check(ringway_nvme_grant(&grant));
 }

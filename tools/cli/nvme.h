@@ -20,8 +20,14 @@ enum nvme_option {
 	OPTION_RESET,
 };
 
-#define NS_OPTION   { "ns", OPTION_NS, "N", 0, "The namespace; by default the lowest" }
-#define JSON_OPTION { "json", 'j', NULL, 0, "Print JSON" }
+#define NS_OPTION                                                               \
+	{                                                                       \
+		"ns", OPTION_NS, "N", 0, "The namespace; by default the lowest" \
+	}
+#define JSON_OPTION                                \
+	{                                          \
+		"json", 'j', NULL, 0, "Print JSON" \
+	}
 
 /* All that any of the commands takes. What was not given is zero, or RINGWAY_NO_ID. */
 struct nvme_arguments {

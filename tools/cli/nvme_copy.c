@@ -15,8 +15,14 @@
 #define QUEUE_DEPTH	 64
 #define PROGRESS_SECONDS 0.25
 
-#define OFFSET_OPTION { "offset", OPTION_OFFSET, "BYTES", 0, "Where to start, such as 4096 or 4k" }
-#define DIRECT_OPTION { "direct", OPTION_DIRECT, NULL, 0, "Use a direct queue" }
+#define OFFSET_OPTION                                                                     \
+	{                                                                                 \
+		"offset", OPTION_OFFSET, "BYTES", 0, "Where to start, such as 4096 or 4k" \
+	}
+#define DIRECT_OPTION                                                  \
+	{                                                              \
+		"direct", OPTION_DIRECT, NULL, 0, "Use a direct queue" \
+	}
 
 struct copy {
 	struct ringway_queue *queue;
@@ -49,7 +55,8 @@ static void begin(struct copy *copy, const struct nvme_arguments *arguments, boo
 	check(ringway_drive_open(context, arguments->scope.pci, arguments->scope.nsid,
 				 write ? RINGWAY_DRIVE_WRITE : 0, &drive));
 	check(ringway_drive_query(drive, &info));
-	check(ringway_queue_create(drive, info.max_depth < QUEUE_DEPTH ? info.max_depth : QUEUE_DEPTH,
+	check(ringway_queue_create(drive,
+				   info.max_depth < QUEUE_DEPTH ? info.max_depth : QUEUE_DEPTH,
 				   arguments->direct ? RINGWAY_QUEUE_DIRECT : 0, &copy->queue));
 	ringway_drive_close(drive);
 	ringway_close(context);
@@ -62,7 +69,8 @@ static void begin(struct copy *copy, const struct nvme_arguments *arguments, boo
 	if (!copy->chunk)
 		errx(EXIT_FAILURE, "out of memory");
 	/* Not across the data itself. */
-	copy->show_progress = isatty(STDERR_FILENO) && !isatty(write ? STDIN_FILENO : STDOUT_FILENO);
+	copy->show_progress = isatty(STDERR_FILENO) &&
+			      !isatty(write ? STDIN_FILENO : STDOUT_FILENO);
 	copy->began = now();
 }
 
@@ -70,7 +78,8 @@ static void set_total(struct copy *copy, uint64_t total)
 {
 	if (total > copy->drive_end - copy->start)
 		errx(EXIT_FAILURE,
-		     "%" PRIu64 " bytes at offset %" PRIu64 " go past the end of the drive, at %" PRIu64,
+		     "%" PRIu64 " bytes at offset %" PRIu64
+		     " go past the end of the drive, at %" PRIu64,
 		     total, copy->start, copy->drive_end);
 	copy->total = total;
 }
@@ -88,7 +97,8 @@ static void print_progress(struct copy *copy, bool last)
 		fprintf(stderr, " of %s (%.0f%%)", format_size(size, sizeof(size), copy->total),
 			100.0 * (double)done / (double)copy->total);
 	fprintf(stderr, ", %s/s\033[K%s",
-		format_size(rate, sizeof(rate), (uint64_t)((double)done / (copy->shown - copy->began))),
+		format_size(rate, sizeof(rate),
+			    (uint64_t)((double)done / (copy->shown - copy->began))),
 		last ? "\n" : "");
 }
 
@@ -127,8 +137,9 @@ int nvme_read_main(int argc, char **argv)
 		DIRECT_OPTION,
 		{},
 	};
-	struct nvme_arguments arguments = parse_nvme_arguments(
-		argc, argv, options, "PCI", "Copy bytes from a claimed drive to standard output.");
+	struct nvme_arguments arguments =
+		parse_nvme_arguments(argc, argv, options, "PCI",
+				     "Copy bytes from a claimed drive to standard output.");
 	struct copy copy;
 
 	begin(&copy, &arguments, false);

@@ -151,8 +151,9 @@ static void print_table(json_object *controllers)
 
 int nvme_list_main(int argc, char **argv)
 {
-	bool json = parse_json_option(argc, argv,
-				      "List the NVMe controllers, and the claimed ones' namespaces.");
+	bool json =
+		parse_json_option(argc, argv,
+				  "List the NVMe controllers, and the claimed ones' namespaces.");
 	json_object *rows = json_object_new_array();
 	struct claimed claimed;
 	glob_t devices;

@@ -54,8 +54,8 @@ static void parse_scope(int key, char *text, struct argp_state *state, struct ri
 	} else {
 		only_once(state, scope->uid != RINGWAY_NO_ID || scope->gid != RINGWAY_NO_ID,
 			  "--user or --group");
-		*(key == OPTION_USER ? &scope->uid : &scope->gid) =
-			parse_holder(state, text, key == OPTION_USER);
+		*(key == OPTION_USER ? &scope->uid :
+				       &scope->gid) = parse_holder(state, text, key == OPTION_USER);
 	}
 }
 
@@ -112,11 +112,13 @@ struct nvme_arguments parse_nvme_arguments(int argc, char **argv, const struct a
 					   const char *usage, const char *summary)
 {
 	const struct argp argp = { options, parse_option, usage, summary };
-	struct nvme_arguments arguments = { .scope.uid = RINGWAY_NO_ID, .scope.gid = RINGWAY_NO_ID };
+	struct nvme_arguments arguments = { .scope.uid = RINGWAY_NO_ID,
+					    .scope.gid = RINGWAY_NO_ID };
 
 	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
 	if (!arguments.scope.pci[0] && usage[0] != '[') {
-		fprintf(stderr, "%s: give the drive's PCI address; 'ringway nvme list' shows them\n",
+		fprintf(stderr,
+			"%s: give the drive's PCI address; 'ringway nvme list' shows them\n",
 			argv[0]);
 		exit(EXIT_USAGE);
 	}

@@ -34,7 +34,8 @@ static void set_user(json_object *row, uint32_t uid)
 	const struct passwd *user = getpwuid(uid);
 
 	set_number(row, "uid", uid);
-	set_text(row, "user", user ? user->pw_name : json_object_get_string(json_object_object_get(row, "uid")));
+	set_text(row, "user",
+		 user ? user->pw_name : json_object_get_string(json_object_object_get(row, "uid")));
 }
 
 static void set_group(json_object *row, uint32_t gid)
@@ -42,7 +43,9 @@ static void set_group(json_object *row, uint32_t gid)
 	const struct group *group = getgrgid(gid);
 
 	set_number(row, "gid", gid);
-	set_text(row, "group", group ? group->gr_name : json_object_get_string(json_object_object_get(row, "gid")));
+	set_text(row, "group",
+		 group ? group->gr_name :
+			 json_object_get_string(json_object_object_get(row, "gid")));
 }
 
 static void describe_grant(json_object *row, const struct ringway_grant *grant)
@@ -73,8 +76,9 @@ int nvme_grants_main(int argc, char **argv)
 		{ "queues", "QUEUES", COLUMN_NUMBER },
 		{},
 	};
-	struct nvme_arguments arguments = parse_nvme_arguments(
-		argc, argv, options, "[PCI]", "List the grants: all for root, or else your own.");
+	struct nvme_arguments arguments =
+		parse_nvme_arguments(argc, argv, options, "[PCI]",
+				     "List the grants: all for root, or else your own.");
 	json_object *rows = json_object_new_array();
 	struct ringway_controller_record *controllers;
 	struct ringway_grant *grants;
@@ -179,7 +183,8 @@ int nvme_counters_main(int argc, char **argv)
 		errx(EXIT_USAGE, "--reset and --queue need the drive's PCI address");
 	rows = gather_counters(&arguments);
 	if (arguments.queue && !json_object_array_length(rows))
-		errx(EXIT_FAILURE, "you have no queue %u on %s", arguments.queue, arguments.scope.pci);
+		errx(EXIT_FAILURE, "you have no queue %u on %s", arguments.queue,
+		     arguments.scope.pci);
 	if (arguments.reset)
 		check(ringway_nvme_reset_counters(arguments.scope.pci, arguments.queue));
 	print_rows(rows, columns, arguments.json);
@@ -190,7 +195,7 @@ int nvme_counters_main(int argc, char **argv)
 static json_object *name_warnings(uint32_t bits)
 {
 	static const char *const names[] = {
-		"spare low",	 "temperature",		  "reliability degraded",
+		"spare low",	 "temperature",		"reliability degraded",
 		"read-only",	 "cache backup failed", "persistent memory read-only",
 		"warning bit 6", "warning bit 7",
 	};
@@ -205,8 +210,9 @@ static json_object *name_warnings(uint32_t bits)
 int nvme_health_main(int argc, char **argv)
 {
 	static const struct argp_option options[] = { JSON_OPTION, {} };
-	struct nvme_arguments arguments = parse_nvme_arguments(
-		argc, argv, options, "PCI", "Show a claimed controller's health log.");
+	struct nvme_arguments arguments =
+		parse_nvme_arguments(argc, argv, options, "PCI",
+				     "Show a claimed controller's health log.");
 	json_object *report = json_object_new_object();
 	struct ringway_health health;
 

@@ -61,7 +61,8 @@ static void set_cell(struct libscols_line *line, size_t index, json_object *valu
 	else if (json_object_is_type(value, json_type_boolean))
 		scols_line_set_data(line, index, json_object_get_boolean(value) ? "yes" : "no");
 	else if (kind == COLUMN_BYTES)
-		scols_line_set_data(line, index, format_size(size, sizeof(size), json_object_get_uint64(value)));
+		scols_line_set_data(line, index,
+				    format_size(size, sizeof(size), json_object_get_uint64(value)));
 	else
 		scols_line_set_data(line, index, json_object_get_string(value));
 }

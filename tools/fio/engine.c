@@ -23,11 +23,11 @@ struct job {
 	struct ringway_completion completions[];
 };
 
-#define OPTION(_name, _type, _field, _help)                                                   \
-	{                                                                                     \
-		.name = (_name), .lname = (_name), .type = (_type), .help = (_help),          \
-		.off1 = offsetof(struct options, _field), .category = FIO_OPT_C_ENGINE,       \
-		.group = FIO_OPT_G_INVALID,                                                   \
+#define OPTION(_name, _type, _field, _help)                                             \
+	{                                                                               \
+		.name = (_name), .lname = (_name), .type = (_type), .help = (_help),    \
+		.off1 = offsetof(struct options, _field), .category = FIO_OPT_C_ENGINE, \
+		.group = FIO_OPT_G_INVALID,                                             \
 	}
 
 static struct fio_option options[] = {
@@ -119,8 +119,9 @@ static int engine_init(struct thread_data *td)
 
 	/* Spare entries put off the completion doorbell, and take the parts of large requests. */
 	depth = max(td->o.iodepth * 4, 255U);
-	return check(td, ringway_queue_create(job->drive, min(depth, job->info.max_depth),
-					      chosen->direct ? RINGWAY_QUEUE_DIRECT : 0, &job->queue));
+	return check(td,
+		     ringway_queue_create(job->drive, min(depth, job->info.max_depth),
+					  chosen->direct ? RINGWAY_QUEUE_DIRECT : 0, &job->queue));
 }
 
 static int engine_post_init(struct thread_data *td)

@@ -72,8 +72,8 @@ RINGWAY_HELPER unsigned int ringway_queue_put_request(struct ringway_queue_contr
 						      unsigned int flags, uint32_t buffer_id,
 						      size_t offset, uint64_t block, uint32_t count)
 {
-	struct ringway_request *request =
-		(struct ringway_request *)ringway_queue_entries(control) + index;
+	struct ringway_request *request = (struct ringway_request *)ringway_queue_entries(control) +
+					  index;
 
 	request->opcode = (__u8)opcode;
 	request->flags = (__u8)flags;
@@ -86,9 +86,9 @@ RINGWAY_HELPER unsigned int ringway_queue_put_request(struct ringway_queue_contr
 
 /* Writes entry @index of a direct queue, and returns its id. */
 RINGWAY_HELPER unsigned int ringway_queue_put_command(struct ringway_queue_control *control,
-							     size_t index, unsigned int opcode,
-							     unsigned int flags, uint64_t block,
-							     uint32_t count, __u64 prp1, __u64 prp2)
+						      size_t index, unsigned int opcode,
+						      unsigned int flags, uint64_t block,
+						      uint32_t count, __u64 prp1, __u64 prp2)
 {
 	struct ringway_sqe *command = (struct ringway_sqe *)ringway_queue_entries(control) + index;
 
@@ -129,7 +129,8 @@ RINGWAY_HELPER unsigned int ringway_queue_put_transfer(struct ringway_queue *que
 
 	return ringway_queue_put_command(queue->control, index, opcode, flags, block, count,
 					 addresses[first] + start % RINGWAY_NVME_PAGE_SIZE,
-					 ringway_second_prp(addresses, buffer->page_count, first, last));
+					 ringway_second_prp(addresses, buffer->page_count, first,
+							    last));
 }
 
 RINGWAY_HELPER int ringway_queue_transfer(struct ringway_queue *queue,
@@ -154,7 +155,8 @@ RINGWAY_HELPER int ringway_queue_transfer(struct ringway_queue *queue,
 	    ringway_likely(block < queue->page_starts))
 		id = ringway_queue_put_command(control, tail, opcode, flags, block, count,
 					       view->addresses[offset / RINGWAY_NVME_PAGE_SIZE], 0);
-	else if (ringway_unlikely(!ringway_queue_is_one_command(queue, buffer, offset, block, count)))
+	else if (ringway_unlikely(
+			 !ringway_queue_is_one_command(queue, buffer, offset, block, count)))
 		goto slowly;
 	else if (__atomic_load_n(&buffer->mapped, __ATOMIC_RELAXED) & gate->drive_bit)
 		id = ringway_queue_put_request(control, tail, opcode, flags, buffer->id, offset,
@@ -235,7 +237,8 @@ RINGWAY_INLINE unsigned int ringway_queue_reap(struct ringway_queue *queue,
 		*(__u16 *)free_id = id;
 		completions[count].tag = ringway_queue_tags(queue)[id];
 		/* One store for the error and the status. */
-		__builtin_memset((char *)&completions[count] + sizeof(uint64_t), 0, sizeof(uint64_t));
+		__builtin_memset((char *)&completions[count] + sizeof(uint64_t), 0,
+				 sizeof(uint64_t));
 	}
 	/* Release: the entries must have been read before the controller may reuse them. */
 	__atomic_store_n(&control->cq_head, head + count, __ATOMIC_RELEASE);
