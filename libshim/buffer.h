@@ -12,6 +12,7 @@ struct buffer {
 	void *data;
 	bool owns_data;
 	unsigned int borrowers; /* split requests that have yet to enqueue a part of it */
+
 	LIST_ENTRY(buffer) node;
 };
 

@@ -102,7 +102,7 @@ void __init ringway_imc_discover(struct ringway_imc *imc)
 		fault = add_controller(imc, read_base());
 	if (fault)
 		snprintf(imc->absence, sizeof(imc->absence),
-			 "no DRAM counters on this %s (%s family %#x model %#x): %s",
+			 "no DRAM counters on this %s (%.12s family %#x model %#x): %s",
 			 ringway_imc_is_emulated() ? "virtual machine" : "CPU", cpu->x86_vendor_id,
 			 cpu->x86, cpu->x86_model, fault);
 }

@@ -83,24 +83,24 @@ unsigned int ringway_queue_reap_slowly(struct ringway_queue *hot,
 				       struct ringway_completion *completions, unsigned int max)
 {
 	struct queue *queue = to_queue(hot);
-	unsigned int count;
+	unsigned int count = 0;
 
 	ringway_queue_collect(queue, 0);
 	ringway_queue_follow_word(queue);
-	for (count = 0; count < max && queue->done_count; count++, queue->done_count--) {
-		completions[count] = queue->done[queue->done_first];
-		queue->done_first = next_entry(queue, queue->done_first);
-	}
+
+	/* Again if the submit failed the request, because 0 must mean that nothing is left. */
+	do {
+		for (; count < max && queue->done_count; count++, queue->done_count--) {
+			completions[count] = queue->done[queue->done_first];
+			queue->done_first = next_entry(queue, queue->done_first);
+		}
+		if (ringway_backlog_enqueue(queue))
+			ringway_queue_submit_slowly(hot);
+	} while (count < max && queue->done_count);
 
 	if (queue->polled_by_caller)
 		ringway_queue_release_completions(queue);
-	if (ringway_backlog_enqueue(queue))
-		ringway_queue_submit_slowly(hot);
 	ringway_queue_tune(queue);
-
-	/* That submit may have failed the request, and 0 must mean that nothing is left. */
-	if (!count && max && queue->done_count)
-		return ringway_queue_reap_slowly(hot, completions, max);
 	return count;
 }
 

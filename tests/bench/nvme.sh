@@ -64,6 +64,42 @@ counted() {
 	row first-io "$figure" "$peer_start" io_uring ms counted
 }
 
+# iops FIO_OPTION...: of random 4 KiB reads.
+iops() {
+	fio --name=job --rw=randread --bs=4k --size=256m --iodepth=32 --iodepth_batch_submit=32 \
+		--iodepth_batch_complete_min=1 --iodepth_batch_complete_max=32 --norandommap \
+		--gtod_reduce=1 --time_based --ramp_time=1 --runtime=3 --output-format=json "$@" |
+		jq '.jobs[0] | if .error == 0 then .read.iops | round else error("fio failed") end'
+}
+
+middle() {
+	sort -n | sed -n 2p
+}
+
+# The sides take turns, three times, so that a change in the host's speed hits both.
+emulated() {
+	local uring=(--fixedbufs --registerfiles) ours=(--ioengine=build/ringway-fio.so --filename=00.18.0)
+	local passthrough=(--ioengine=io_uring_cmd --filename=/dev/ng0n1 "${uring[@]}")
+	local block=(--ioengine=io_uring --filename=/dev/nvme0n1 --direct=1 "${uring[@]}")
+	local best setting
+
+	mkdir /tmp/iops
+	for _ in 1 2 3; do
+		start_kernel_driver
+		iops "${passthrough[@]}" --hipri >>/tmp/iops/io_uring_cmd,hipri
+		iops "${passthrough[@]}" >>/tmp/iops/io_uring_cmd
+		iops "${passthrough[@]}" --hipri --sqthread_poll >>/tmp/iops/io_uring_cmd,hipri,sqpoll
+		iops "${block[@]}" --hipri >>/tmp/iops/io_uring,hipri
+		ringway nvme claim $pci --write
+		iops "${ours[@]}" --hipri >>/tmp/guarded
+		iops "${ours[@]}" --hipri --ringway_direct=1 >>/tmp/direct
+		ringway nvme release $pci
+	done
+	best=$(for setting in /tmp/iops/*; do echo "$(middle <"$setting") ${setting##*/}"; done | sort -n | tail -n 1)
+	row fio-4k "$(middle </tmp/guarded)" "${best% *}" "${best#* }" IOPS emulated
+	row fio-4k-direct "$(middle </tmp/direct)" "${best% *}" "${best#* }" IOPS emulated
+}
+
 if [ $# -gt 0 ]; then
 	"$1"
 	exit
@@ -74,3 +110,4 @@ trap 'rm -f "$image"' EXIT
 perl -e 'for $mib (0 .. 255) { print pack "Q*", map { ($mib << 20) + 8 * $_ } 0 .. (1 << 17) - 1 }' >"$image"
 drive="-drive file=$image,format=raw,if=none,id=d -device nvme,drive=d,serial=bench,addr=0x18"
 tools/vm --count-instructions --qemu "$drive" -- "$0" counted
+tools/vm --qemu "$drive" -- "$0" emulated

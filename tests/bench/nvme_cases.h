@@ -169,7 +169,7 @@ static int read_once(const char *device)
 
 static double time_first_io(char *program, char *device)
 {
-	char *arguments[] = { program, device, "once", NULL };
+	char *const arguments[] = { program, device, "once", NULL };
 	posix_spawn_file_actions_t actions;
 	double times[STARTS], done;
 	int ends[2], status;

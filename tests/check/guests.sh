@@ -6,6 +6,7 @@ test_the_runner_passes_streams_and_status() {
 	local status=0
 
 	head -c 300000 /dev/urandom >"$scratch/in"
+	# shellcheck disable=SC2016
 	tools/vm -- sh -c 'cat; echo "$1" >&2; exit 7' sh 'two  words' \
 		<"$scratch/in" >"$scratch/out" 2>"$scratch/err" || status=$?
 	equal $status 7
@@ -52,9 +53,9 @@ test_reboot_shuts_down_in_order() {
 }
 
 test_a_batch_is_one_doorbell_write() {
-	local trace="-D $scratch/trace -trace pci_nvme_mmio_doorbell_sq -trace pci_nvme_io_cmd"
+	local tracing="-D $scratch/trace -trace pci_nvme_mmio_doorbell_sq -trace pci_nvme_io_cmd"
 
-	tools/vm --qemu "$(drive 18 8M) $trace" -- sh -c '
+	tools/vm --qemu "$(drive 18 8M) $tracing" -- sh -c '
 		ringway nvme claim 00:18.0 --write
 		echo marker | ringway nvme write 00:18.0
 		ONLY_TEST=a_batch_rings_once build/tests/guest/nvme_queue >/dev/null'
@@ -62,4 +63,22 @@ test_a_batch_is_one_doorbell_write() {
 	tac "$scratch/trace" | sed '/NVME_NVM_CMD_FLUSH/,$d' >"$scratch/batches"
 	equal "$(grep -c 'sqid 1 .*NVME_NVM_CMD_READ' "$scratch/batches")" 640
 	equal "$(grep -c 'doorbell_sq sqid 1 ' "$scratch/batches")" 20
+}
+
+# The guest's file system does not survive a suspend, so one program does it all and powers off.
+test_queues_survive_a_suspend() {
+	local tracing="-D $scratch/trace -trace pci_nvme_mmio_shutdown_set"
+	local slow='-blockdev null-co,node-name=slow,size=8388608,read-zeroes=on,latency-ns=1000000000'
+
+	tools/vm --qemu "$(drive 18 8M) $slow -device nvme,drive=slow,serial=slow,addr=0x19 $tracing" -- sh -c '
+		rmmod nvme
+		ringway nvme claim 00:18.0 --write
+		ringway nvme claim 00:19.0 --write
+		exec build/tests/guest/nvme_suspend' >"$scratch/log" 2>&1 || true
+	contains "$(<"$scratch/log")" 'suspend test passed'
+	if grep -E 'WARNING:|BUG:' "$scratch/log"; then
+		fail 'the kernel warned'
+	fi
+	# Each of the two controllers: by the kernel's driver, for the suspend, and for the power-off.
+	equal "$(grep -c shutdown_set "$scratch/trace")" 6
 }

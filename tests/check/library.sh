@@ -45,7 +45,7 @@ test_only_public_calls_are_exported_and_inline_ones_too() {
 		contains "$symbol" '^ringway_.*@@RINGWAY_'
 		grep -qw "${symbol%%@*}" libshim/include/ringway/*.h || fail "$symbol is in no header"
 	done
-	for symbol in $(grep -ho 'RINGWAY_INLINE [^(]*(' libshim/include/ringway/*.h | grep -o 'ringway_[a-z_]*('); do
+	grep -ho 'RINGWAY_INLINE [^(]*(' libshim/include/ringway/*.h | grep -o 'ringway_[a-z_]*(' | while read -r symbol; do
 		contains "$exported" "^${symbol%(}@"
 	done
 }

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # Unusual controllers and namespaces, behind an IOMMU.
-declare scratch
 
 namespace() {
 	image "ns$1" "$2"

@@ -156,7 +156,7 @@ START_TEST(epoll_reports_completions)
 }
 END_TEST
 
-static long interrupts(void)
+static long irqs_so_far(void)
 {
 	FILE *sums = popen("awk '/ringway/ { sum += $2 + $3 } END { print sum }' /proc/interrupts",
 			   "r");
@@ -171,14 +171,14 @@ START_TEST(a_polled_queue_takes_no_interrupts)
 	long before;
 
 	rig_open(&rig, 0, BATCH, KIND, BATCH * PAGE);
-	before = interrupts();
+	before = irqs_so_far();
 	ck_assert_int_gt(before, 0);
 	for (int i = 0; i < 200; i++) {
 		read_batch(1);
 		spin_for(1);
 	}
 	/* A vector that an earlier sleeper left on takes one, and then masks on the next. */
-	ck_assert_int_le(interrupts() - before, 2);
+	ck_assert_int_le(irqs_so_far() - before, 2);
 }
 END_TEST
 

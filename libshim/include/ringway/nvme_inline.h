@@ -133,47 +133,56 @@ RINGWAY_HELPER unsigned int ringway_queue_put_transfer(struct ringway_queue *que
 							    last));
 }
 
-RINGWAY_HELPER int ringway_queue_transfer(struct ringway_queue *queue,
-					  struct ringway_buffer *buffer, size_t offset,
-					  uint64_t block, uint32_t count, uint64_t tag,
-					  unsigned int opcode, unsigned int flags)
+/* Writes a read or write as entry @tail and returns its id, or -1 to leave it to the library. */
+RINGWAY_HELPER long ringway_queue_put_inline(struct ringway_queue *queue, uint32_t tail,
+					     unsigned int opcode, unsigned int flags,
+					     const struct ringway_buffer *buffer, size_t offset,
+					     uint64_t block, uint32_t count)
 {
 	const struct ringway_queue_gate *gate = &queue->gates[opcode == RINGWAY_OP_WRITE];
 	const struct ringway_buffer_view *view =
 		(const struct ringway_buffer_view *)((const char *)buffer + gate->view_offset);
 	struct ringway_queue_control *control = queue->control;
-	uint32_t tail = control->sq_tail;
-	unsigned int id;
 
 	if (ringway_unlikely(tail == queue->tail_limit || flags & ~RINGWAY_FUA))
-		goto slowly;
+		return -1;
 
 	/* Each acquire is for the view's addresses, which another thread may just have stored. */
 	if (ringway_likely(offset < __atomic_load_n(&view->limit, __ATOMIC_ACQUIRE)) &&
 	    ringway_likely(offset % RINGWAY_NVME_PAGE_SIZE == 0) &&
 	    ringway_likely(count - 1 < queue->page_blocks) &&
 	    ringway_likely(block < queue->page_starts))
-		id = ringway_queue_put_command(control, tail, opcode, flags, block, count,
-					       view->addresses[offset / RINGWAY_NVME_PAGE_SIZE], 0);
-	else if (ringway_unlikely(
-			 !ringway_queue_is_one_command(queue, buffer, offset, block, count)))
-		goto slowly;
-	else if (__atomic_load_n(&buffer->mapped, __ATOMIC_RELAXED) & gate->drive_bit)
-		id = ringway_queue_put_request(control, tail, opcode, flags, buffer->id, offset,
-					       block, count);
-	else if (ringway_likely(__atomic_load_n(&view->addresses, __ATOMIC_ACQUIRE)))
-		id = ringway_queue_put_transfer(queue, tail, opcode, flags, buffer, view->addresses,
-						offset, block, count);
-	else
-		goto slowly;
+		return ringway_queue_put_command(control, tail, opcode, flags, block, count,
+						 view->addresses[offset / RINGWAY_NVME_PAGE_SIZE],
+						 0);
 
+	if (ringway_unlikely(!ringway_queue_is_one_command(queue, buffer, offset, block, count)))
+		return -1;
+	if (__atomic_load_n(&buffer->mapped, __ATOMIC_RELAXED) & gate->drive_bit)
+		return ringway_queue_put_request(control, tail, opcode, flags, buffer->id, offset,
+						 block, count);
+	if (ringway_unlikely(!__atomic_load_n(&view->addresses, __ATOMIC_ACQUIRE)))
+		return -1;
+	return ringway_queue_put_transfer(queue, tail, opcode, flags, buffer, view->addresses,
+					  offset, block, count);
+}
+
+RINGWAY_HELPER int ringway_queue_transfer(struct ringway_queue *queue,
+					  struct ringway_buffer *buffer, size_t offset,
+					  uint64_t block, uint32_t count, uint64_t tag,
+					  unsigned int opcode, unsigned int flags)
+{
+	struct ringway_queue_control *control = queue->control;
+	uint32_t tail = control->sq_tail;
+	long id = ringway_queue_put_inline(queue, tail, opcode, flags, buffer, offset, block,
+					   count);
+
+	if (ringway_unlikely(id < 0))
+		return ringway_queue_transfer_slowly(queue, buffer, offset, block, count, tag,
+						     opcode, flags);
 	ringway_queue_tags(queue)[id] = tag;
 	control->sq_tail = tail + 1;
 	return 0;
-
-slowly:
-	return ringway_queue_transfer_slowly(queue, buffer, offset, block, count, tag, opcode,
-					     flags);
 }
 
 RINGWAY_INLINE int ringway_queue_read(struct ringway_queue *queue, struct ringway_buffer *buffer,
