@@ -48,8 +48,10 @@ TAILQ_HEAD(message_list, message);
  * @express: the sender's two slots
  * @turn: the channel's turn
  * @opened: the sender has rung. Until then a look would only allocate pages.
- * @watched: it is among the endpoint's watches
+ * @watch: its place among the endpoint's watches, or NULL
  * @quiet_spells: how many rounds of chores it has been empty for
+ * @streak: how many messages have come in runs since this rank last sent one back
+ * @tail_at_streak: its own tail when the streak began
  * @landing: where an unfinished long payload is going, or NULL
  * @assembly: the library's own memory for that payload, or NULL
  * @landed: how much of it has come
@@ -61,8 +63,10 @@ struct inbound {
 	struct ringway_am_slot *express;
 	unsigned int turn;
 	bool opened;
-	bool watched;
+	struct ringway_am_watch *watch;
 	unsigned int quiet_spells;
+	int streak;
+	const __u64 *tail_at_streak;
 	char *landing;
 	struct message *assembly;
 	size_t landed;
@@ -73,6 +77,8 @@ struct inbound {
  * @channel: the channel
  * @route: what the fast path uses
  * @limit: records end before this, whether or not the fast path is open
+ * @window: where the fast path next hands over to the library
+ * @head_at_window: how far this rank had read the opposite ring when the window opened
  * @queue: messages that wait for room
  * @reserved: space that ringway_am_reserve() gave out, or NULL
  * @reserved_length: how much
@@ -86,6 +92,8 @@ struct outbound {
 	struct ringway_am_channel *channel;
 	struct ringway_am_route *route;
 	__u64 *limit;
+	__u64 *window;
+	const __u64 *head_at_window;
 	struct message_list queue;
 	void *reserved;
 	size_t reserved_length;
@@ -259,6 +267,7 @@ void ringway_am_unreserve(struct endpoint *self, struct peer *peer);
 
 /* am_deliver.c */
 int ringway_am_deliver(struct endpoint *self, struct peer *peer);
+bool ringway_am_take_word(struct peer *peer, unsigned int number, size_t length, __u64 *word);
 void ringway_am_drop_assembly(struct endpoint *self, struct peer *peer);
 int ringway_am_wake_stalled(struct endpoint *self, const struct peer *peer);
 
@@ -270,7 +279,8 @@ int ringway_am_keep(struct endpoint *self, struct peer *peer,
 int ringway_am_take(struct endpoint *self, struct posted *posted, int timeout_ms);
 
 /* am_poll.c */
-int ringway_am_progress(struct endpoint *self);
+bool ringway_am_catch_word(struct endpoint *self, struct peer *peer, unsigned int number,
+			   size_t length, __u64 *word);
 int ringway_am_tell_departure(struct endpoint *self);
 void ringway_am_unwatch_all(struct endpoint *self);
 bool ringway_am_ring_for_news(struct endpoint *self, struct peer *peer);

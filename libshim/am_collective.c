@@ -2,8 +2,9 @@
 /*
  * Collective operations, as ordinary messages along trees.
  *
- * Reductions use two trees, whose tops are ranks 0 and 1, and the tops exchange
- * their results. The trees are wide because a rank then runs about once in each
+ * Reductions use one tree of the even ranks and one of the odd, whose tops, ranks
+ * 0 and 1, exchange their results.
+ * The trees are wide because a rank then runs about once in each
  * operation, which is what counts when ranks share CPUs.
  */
 #include <math.h>
@@ -38,16 +39,40 @@ struct reduction {
 	union value *other;
 };
 
+static unsigned int parent(unsigned int position)
+{
+	return (position - 1) / FAN_OUT;
+}
+
+static unsigned int first_child(unsigned int position)
+{
+	return 1 + position * FAN_OUT;
+}
+
 static int give(struct endpoint *self, unsigned int to, const void *data, size_t length)
 {
+	struct ringway_am_route *route = &self->fast.routes[to];
+
+	if (length <= RINGWAY_AM_MAX_EXPRESS &&
+	    ringway_am_put_fast(route, COLLECTIVE_HANDLER, data, length))
+		return ringway_am_notify(&self->fast, to, route->watched);
 	return ringway_am_send_to(self, &self->peers[to], COLLECTIVE_HANDLER, data, length, true);
 }
 
 static int get(struct endpoint *self, unsigned int from, void *data, size_t length)
 {
-	struct posted posted = { from, COLLECTIVE_HANDLER, data, length };
-	int err = ringway_am_take(self, &posted, RINGWAY_FOREVER);
+	struct posted posted;
+	__u64 word;
+	int err;
 
+	if (length <= sizeof(word) &&
+	    ringway_am_catch_word(self, &self->peers[from], COLLECTIVE_HANDLER, length, &word)) {
+		memcpy(data, &word, length);
+		return 0;
+	}
+
+	posted = (struct posted){ from, COLLECTIVE_HANDLER, data, length };
+	err = ringway_am_take(self, &posted, RINGWAY_FOREVER);
 	if (err || posted.envelope.length == length)
 		return err;
 	return ringway_fail(
@@ -124,13 +149,15 @@ static int combine_from(struct endpoint *self, const struct reduction *piece, un
 static int reduce_piece(struct endpoint *self, const struct reduction *piece)
 {
 	unsigned int rank = self->fast.rank, size = self->fast.size, child;
-	unsigned int first = TOPS + rank * FAN_OUT, last = MIN(first + FAN_OUT, size);
-	unsigned int above = rank < TOPS ? !rank : (rank - TOPS) / FAN_OUT;
+	unsigned int top = rank % TOPS, position = rank / TOPS;
+	unsigned int first = top + TOPS * first_child(position);
+	unsigned int last = MIN(first + TOPS * FAN_OUT, size);
+	unsigned int above = position ? top + TOPS * parent(position) : !top;
 	size_t length = piece->count * sizeof(union value);
 	bool all = piece->root == EVERY_RANK;
 	int err = 0;
 
-	for (child = first; child < last && !err; child++)
+	for (child = first; child < last && !err; child += TOPS)
 		err = combine_from(self, piece, child);
 	if (err || size == 1)
 		return err;
@@ -141,7 +168,7 @@ static int reduce_piece(struct endpoint *self, const struct reduction *piece)
 	if (!err)
 		err = rank < TOPS ? combine_from(self, piece, above) :
 				    get(self, above, piece->own, length);
-	for (child = first; child < last && !err; child++)
+	for (child = first; child < last && !err; child += TOPS)
 		err = give(self, child, piece->own, length);
 	return err;
 }
@@ -189,11 +216,23 @@ static int reduce(struct endpoint *self, struct reduction *piece, const void *va
 	return begin(self) ?: end(self, reduce_pieces(self, piece, values, result, count));
 }
 
+/* Solvers wait for this in every iteration, so it gets a copy of the code with no loops or calls. */
+static __attribute__((__flatten__)) int allreduce_one(struct endpoint *self, const void *value,
+						      void *result, enum ringway_am_type type,
+						      enum ringway_am_op op)
+{
+	struct reduction piece = { EVERY_RANK, type, op };
+
+	return reduce(self, &piece, value, result, 1);
+}
+
 int ringway_am_allreduce(struct ringway_endpoint *endpoint, const void *values, void *result,
 			 size_t count, enum ringway_am_type type, enum ringway_am_op op)
 {
 	struct reduction piece = { EVERY_RANK, type, op };
 
+	if (count == 1)
+		return allreduce_one(endpoint_of(endpoint), values, result, type, op);
 	return reduce(endpoint_of(endpoint), &piece, values, result, count);
 }
 
@@ -219,14 +258,13 @@ int ringway_am_barrier(struct ringway_endpoint *endpoint)
 static int broadcast(struct endpoint *self, unsigned int root, char *data, size_t length)
 {
 	unsigned int size = self->fast.size, position = (self->fast.rank + size - root) % size;
-	unsigned int first = 1 + position * FAN_OUT, last = MIN(first + FAN_OUT, size);
+	unsigned int first = first_child(position), last = MIN(first + FAN_OUT, size);
 	int err = 0;
 
 	for (size_t done = 0, piece; done < length && !err; done += piece) {
 		piece = MIN(length - done, BROADCAST_PIECE);
 		if (position)
-			err = get(self, ((position - 1) / FAN_OUT + root) % size, data + done,
-				  piece);
+			err = get(self, (parent(position) + root) % size, data + done, piece);
 		for (unsigned int child = first; child < last && !err; child++)
 			err = give(self, (child + root) % size, data + done, piece);
 	}

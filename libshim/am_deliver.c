@@ -5,6 +5,9 @@
  */
 #include "am.h"
 
+#define STREAM_MESSAGES 256
+#define STREAM_PAUSES	64
+
 int ringway_am_wake_stalled(struct endpoint *self, const struct peer *peer)
 {
 	/* The looks must not precede the news. The sleeper's membarrier() sees to the CPU. */
@@ -105,6 +108,28 @@ static int take_part(struct endpoint *self, struct peer *peer, __u64 header)
 	return ret;
 }
 
+/*
+ * A receiver that keeps up with a stream takes each cache line from the sender
+ * while it is half written, which slows both several times over. So when it has
+ * caught up with a long one-way stream, it holds off for a microsecond or two.
+ */
+static void let_stream_run_ahead(struct peer *peer, int count)
+{
+	struct inbound *in = &peer->in;
+
+	if (in->tail_at_streak != peer->out.route->tail) {
+		in->tail_at_streak = peer->out.route->tail;
+		in->streak = 0;
+	}
+	in->streak = MIN(in->streak + count, STREAM_MESSAGES);
+	if (in->streak < STREAM_MESSAGES)
+		return;
+	for (int i = 0; i < STREAM_PAUSES; i++)
+		ringway_am_relax();
+	if (!ringway_am_peek(in->head))
+		in->streak = 0;
+}
+
 /* The loop that a stream spends its time in. Stops at any record that needs more thought. */
 static int take_shorts(struct endpoint *self, struct peer *peer, __u64 header)
 {
@@ -130,6 +155,8 @@ static int take_shorts(struct endpoint *self, struct peer *peer, __u64 header)
 	} while ((__u16)header == expected);
 
 	peer->in.head = head;
+	if (count > 1 && !header)
+		let_stream_run_ahead(peer, count);
 	return count;
 }
 
@@ -156,17 +183,44 @@ static int take_records(struct endpoint *self, struct peer *peer, __u64 header)
 	return ret;
 }
 
+static void free_slot(struct inbound *in, struct ringway_am_slot *slot)
+{
+	/* The sender must not get the slot before this rank has read it. */
+	__atomic_store_n(&slot->header, 0, __ATOMIC_RELEASE);
+	in->turn = RINGWAY_AM_NEXT_TURN(in->turn);
+}
+
+static void note_heard(struct peer *peer)
+{
+	peer->out.route->try_express = true;
+	peer->out.route->answer_polls = 0;
+}
+
+/* Takes @peer's next message if that is an express one of @length for handler @number. */
+bool ringway_am_take_word(struct peer *peer, unsigned int number, size_t length, __u64 *word)
+{
+	struct inbound *in = &peer->in;
+	struct ringway_am_slot *slot = &in->express[RINGWAY_AM_SLOT(in->turn)];
+
+	/* In the order of ringway_am_deliver(). */
+	if (__atomic_load_n(&slot->header, __ATOMIC_ACQUIRE) !=
+		    RINGWAY_AM_HEADER(in->turn, RINGWAY_AM_SHORT, number, length) ||
+	    RINGWAY_AM_TURN(ringway_am_peek(in->head)) == in->turn)
+		return false;
+	*word = slot->payload;
+	free_slot(in, slot);
+	note_heard(peer);
+	return true;
+}
+
 static int take_express(struct endpoint *self, struct peer *peer, struct ringway_am_slot *slot,
 			__u64 header)
 {
 	int ret = dispatch(self, peer, RINGWAY_AM_HANDLER(header), &slot->payload,
 			   RINGWAY_AM_LENGTH(header));
 
-	if (ret < 0)
-		return ret;
-	/* The sender must not get the slot before this rank has read it. */
-	__atomic_store_n(&slot->header, 0, __ATOMIC_RELEASE);
-	peer->in.turn = RINGWAY_AM_NEXT_TURN(peer->in.turn);
+	if (ret > 0)
+		free_slot(&peer->in, slot);
 	return ret;
 }
 
@@ -183,7 +237,7 @@ int ringway_am_deliver(struct endpoint *self, struct peer *peer)
 	if (RINGWAY_AM_TURN(record) != in->turn && !express)
 		return 0;
 	self->moved = true;
-	peer->out.route->try_express = true;
+	note_heard(peer);
 	if (RINGWAY_AM_TURN(record) != in->turn)
 		return take_express(self, peer, slot, express);
 

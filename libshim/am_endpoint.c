@@ -4,7 +4,7 @@
 
 #include "am.h"
 
-#define DEFAULT_RING_BYTES (256U << 10)
+#define DEFAULT_RING_BYTES (512U << 10)
 #define DEFAULT_RANK_BYTES (1536U << 10)
 #define DEFAULT_HELD_BYTES (2U << 30)
 #define DEFAULT_SPIN_US	   200
@@ -47,6 +47,7 @@ static void peer_init(struct endpoint *self, unsigned int rank)
 	peer->out.channel = channel_between(group, group->rank, rank);
 	peer->out.route = route;
 	peer->out.limit = peer->out.channel->ring;
+	peer->out.window = peer->out.limit;
 	TAILQ_INIT(&peer->out.queue);
 
 	*route = (struct ringway_am_route){

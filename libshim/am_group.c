@@ -48,9 +48,9 @@ int ringway_group_open(struct ringway_context *context, const char *name, unsign
 int ringway_group_dismiss(struct ringway_group *group, unsigned int rank)
 {
 	struct ringway_ioc_am_dismiss args = { .rank = rank };
+	int err = ringway_ioctl(group->fd, RINGWAY_AM_DISMISS, &args, "dismiss a rank");
 
-	return ringway_ioctl(group->fd, RINGWAY_AM_DISMISS, &args, "dismiss a rank") ?:
-		       (int)args.order;
+	return err ?: (int)args.order;
 }
 
 void ringway_group_close(struct ringway_group *group)
@@ -75,14 +75,16 @@ static int number_from_launcher(const char *variable, unsigned int *number)
 
 static int find_job(struct ringway_am_options *options)
 {
+	int err;
+
 	if (options->rank || options->size)
 		return ringway_fail(-EINVAL, "a rank and a size need the name of a group");
 	options->name = getenv(RINGWAY_ENV_GROUP) ?: "";
 	options->size = 1;
 	if (!options->name[0])
 		return 0;
-	return number_from_launcher(RINGWAY_ENV_RANK, &options->rank) ?:
-		       number_from_launcher(RINGWAY_ENV_SIZE, &options->size);
+	err = number_from_launcher(RINGWAY_ENV_RANK, &options->rank);
+	return err ?: number_from_launcher(RINGWAY_ENV_SIZE, &options->size);
 }
 
 static int fill_in_options(struct ringway_am_options *options)

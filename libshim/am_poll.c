@@ -16,15 +16,15 @@ static struct ringway_am_watch watch_of(const struct peer *peer)
 {
 	const struct inbound *in = &peer->in;
 
-	return (struct ringway_am_watch){ in->head,
-					  &in->express[RINGWAY_AM_SLOT(in->turn)].header };
+	return (struct ringway_am_watch){ in->head, &in->express[RINGWAY_AM_SLOT(in->turn)].header,
+					  peer->out.route };
 }
 
 static bool has_news(const struct peer *peer)
 {
 	struct ringway_am_watch watch = watch_of(peer);
 
-	return ringway_am_watch_has_news(&watch);
+	return ringway_am_peek(watch.record) | ringway_am_peek(watch.express);
 }
 
 /* Rings on @peer's behalf if its channel is not empty, and returns whether it did. */
@@ -42,8 +42,8 @@ static void watch(struct endpoint *self, struct peer *peer)
 	unsigned int index = self->fast.watch_count++;
 
 	self->watched[index] = peer;
-	self->fast.watches[index] = watch_of(peer);
-	peer->in.watched = true;
+	peer->in.watch = &self->fast.watches[index];
+	*peer->in.watch = watch_of(peer);
 	peer->in.quiet_spells = 0;
 	poke(&self->doorbell->watched[peer->rank], 1);
 }
@@ -54,8 +54,9 @@ static void unwatch(struct endpoint *self, unsigned int index)
 	struct peer *peer = self->watched[index];
 
 	poke(&self->doorbell->watched[peer->rank], 0);
-	peer->in.watched = false;
 	self->watched[index] = self->watched[last];
+	self->watched[index]->in.watch = peer->in.watch;
+	peer->in.watch = NULL;
 	self->fast.watches[index] = self->fast.watches[last];
 	ringway_am_ring_for_news(self, peer);
 }
@@ -109,25 +110,66 @@ static inline void visit(struct endpoint *self, struct peer *peer, struct tally 
 	while (add_up(tally, result) && !result && --steps && has_news(peer));
 }
 
-static void visit_watched(struct endpoint *self, struct tally *tally)
+static inline void renew_watch(struct endpoint *self, struct peer *peer)
 {
-	for (unsigned int index = 0; index < self->fast.watch_count; index++) {
-		struct peer *peer = self->watched[index];
+	*peer->in.watch = watch_of(peer);
+	if (ringway_unlikely(peer->in.quiet_spells >= 2))
+		poke(&self->doorbell->watched[peer->rank], 1);
+	peer->in.quiet_spells = 0;
+}
 
-		if (!ringway_am_watch_has_news(&self->fast.watches[index]))
-			continue;
-		visit(self, peer, tally);
-		self->fast.watches[index] = watch_of(peer);
-		if (ringway_unlikely(peer->in.quiet_spells >= 2))
-			poke(&self->doorbell->watched[peer->rank], 1);
-		peer->in.quiet_spells = 0;
-	}
+static inline void visit_watch(struct endpoint *self, unsigned int index, struct tally *tally)
+{
+	visit(self, self->watched[index], tally);
+	renew_watch(self, self->watched[index]);
+}
+
+/*
+ * A short cut for a receive of up to a word: looks at @peer's channel alone for
+ * a moment, and returns whether it has taken the message from there.
+ */
+bool ringway_am_catch_word(struct endpoint *self, struct peer *peer, unsigned int number,
+			   size_t length, __u64 *word)
+{
+	int polls = self->crowded ? 1 : RINGWAY_AM_ANSWER_POLLS;
+
+	if (!peer->in.watch || !TAILQ_EMPTY(&self->handlers[number].kept))
+		return false;
+	while (!ringway_am_has_news(peer->in.watch))
+		if (!--polls)
+			return false;
+	if (!ringway_am_take_word(peer, number, length, word))
+		return false;
+	renew_watch(self, peer);
+	return true;
+}
+
+static inline void visit_watches(struct endpoint *self, unsigned int index, struct tally *tally)
+{
+	for (; index < self->fast.watch_count; index++)
+		if (has_news(self->watched[index]))
+			visit_watch(self, index, tally);
+}
+
+/* Polls the watch at @index, which has news, and those after it. */
+int ringway_am_poll_from(struct ringway_endpoint *endpoint, unsigned int index)
+{
+	struct endpoint *self = endpoint_of(endpoint);
+	struct tally tally = {};
+
+	if (ringway_unlikely(self->in_handler))
+		return ringway_am_check_may_wait(self);
+	self->in_handler = true;
+	visit_watch(self, index, &tally);
+	visit_watches(self, index + 1, &tally);
+	self->in_handler = false;
+	return tally.count ?: tally.err;
 }
 
 static void answer_bell(struct endpoint *self, struct peer *peer, struct tally *tally)
 {
 	peer->in.opened = true;
-	if (peer->in.watched)
+	if (peer->in.watch)
 		return;
 	if (self->fast.watch_count < RINGWAY_AM_MAX_WATCHES) {
 		watch(self, peer);
@@ -155,9 +197,8 @@ static bool see_off(struct endpoint *self, struct peer *peer, struct tally *tall
 		if (!add_up(tally, ringway_am_deliver(self, peer)))
 			return false;
 
-	for (unsigned int index = 0; index < self->fast.watch_count; index++)
-		if (self->watched[index] == peer)
-			unwatch(self, index);
+	if (peer->in.watch)
+		unwatch(self, peer->in.watch - self->fast.watches);
 	ringway_am_drop_assembly(self, peer);
 	ringway_am_drop_queue(self, peer);
 	peer->departed = true;
@@ -195,14 +236,14 @@ static bool needs_attention(const struct endpoint *self)
 }
 
 /* Does all that can be done without waiting. Returns how many messages it delivered. */
-int ringway_am_progress(struct endpoint *self)
+static int progress(struct endpoint *self)
 {
 	struct tally tally = {};
 
 	self->in_handler = true;
 	if (ringway_am_peek(&self->doorbell->rung))
 		answer_doorbell(self, &tally);
-	visit_watched(self, &tally);
+	visit_watches(self, 0, &tally);
 	self->in_handler = false;
 
 	if (ringway_unlikely(self->fast.countdown <= 0)) {
@@ -226,11 +267,15 @@ int ringway_am_tell_departure(struct endpoint *self)
 				self->group.control->roster.departures[self->departures_told++]);
 }
 
-int ringway_am_poll_slow(struct ringway_endpoint *endpoint)
+int ringway_am_poll_slow(struct ringway_endpoint *endpoint, bool tell)
 {
 	struct endpoint *self = endpoint_of(endpoint);
+	int ret = ringway_am_check_may_wait(self);
 
-	if (ringway_unlikely(self->in_handler || self->departures_told != self->departures_seen))
-		return ringway_am_check_may_wait(self) ?: ringway_am_tell_departure(self);
-	return ringway_am_progress(self) ?: ringway_am_tell_departure(self);
+	/* First, so that a flood from other ranks cannot hide a departure. */
+	if (!ret && tell)
+		ret = ringway_am_tell_departure(self);
+	if (!ret)
+		ret = progress(self);
+	return !ret && tell ? ringway_am_tell_departure(self) : ret;
 }

@@ -2,8 +2,13 @@
 /* The sending end of a channel: finds room, writes records and tells the receiver. */
 #include "am.h"
 
-/* Small enough that the receiver copies one part out while the next goes in. */
-#define PART_BYTES 8192
+/* A long payload goes in a few parts, so that the receiver copies one out while the next goes in. */
+#define PARTS	       4
+#define MIN_PART_BYTES (8U << 10)
+#define MAX_PART_BYTES (32U << 10)
+
+#define CACHE_LINE   64
+#define WINDOW_BYTES (32U << 10)
 
 int ringway_am_wake(struct endpoint *self, const struct peer *peer)
 {
@@ -50,6 +55,7 @@ static void wrap(struct outbound *out)
 	__atomic_store_n(route->tail, RINGWAY_AM_HEADER(route->turn, RINGWAY_AM_WRAP, 0, 0),
 			 __ATOMIC_RELEASE);
 	route->tail = out->channel->ring;
+	out->window = route->tail;
 }
 
 /* Returns whether a record with a body of @length now fits at the tail. */
@@ -92,23 +98,63 @@ void ringway_am_publish_part(struct peer *peer, unsigned int handler, size_t tot
 					     sizeof(*part) + length));
 }
 
+static __u64 *free_space_end(const struct outbound *out, size_t bytes)
+{
+	__u64 *tail = out->route->tail;
+
+	return tail + MIN(bytes / sizeof(*tail), (size_t)(out->limit - tail));
+}
+
+/*
+ * Takes the cache lines of the next @bytes from the receiver by zeroing them,
+ * which is much faster than the stores of records would. The line at the tail
+ * is left alone, because the receiver is polling it.
+ */
+static void claim_lines(const struct outbound *out, size_t bytes)
+{
+	char *start = (char *)out->route->tail + CACHE_LINE;
+	char *end = (char *)free_space_end(out, bytes);
+
+	if (start < end)
+		memset(start, 0, end - start);
+}
+
+/* In a conversation the pause for claiming would cost more than it saves. */
+static void open_window(struct peer *peer)
+{
+	struct outbound *out = &peer->out;
+
+	if (out->head_at_window == peer->in.head)
+		claim_lines(out, WINDOW_BYTES);
+	out->head_at_window = peer->in.head;
+	out->window = free_space_end(out, WINDOW_BYTES);
+}
+
 static bool put_short(struct endpoint *self, struct peer *peer, struct message *message)
 {
 	const struct ringway_am_envelope *envelope = &message->envelope;
 
 	if (!ringway_am_make_room(self, peer, envelope->length))
 		return false;
+	if (ringway_am_record_end(peer->out.route->tail, envelope->length) >= peer->out.window)
+		open_window(peer);
 	ringway_am_put(peer->out.route, peer->out.limit, envelope->handler, message->payload,
 		       envelope->length);
 	message->done = envelope->length;
 	return true;
 }
 
+static size_t part_bytes(const struct endpoint *self, size_t total)
+{
+	size_t share = roundup(total / PARTS, MIN_PART_BYTES);
+
+	return MIN(MIN(share, MAX_PART_BYTES), ringway_am_max_part(self));
+}
+
 static bool put_part(struct endpoint *self, struct peer *peer, struct message *message)
 {
 	const struct ringway_am_envelope *envelope = &message->envelope;
-	size_t most = MIN(ringway_am_max_part(self), PART_BYTES);
-	size_t length = MIN(envelope->length - message->done, most);
+	size_t length = MIN(envelope->length - message->done, part_bytes(self, envelope->length));
 	struct ringway_am_part *part;
 
 	if (!ringway_am_make_room(self, peer, sizeof(*part) + length))
@@ -133,5 +179,9 @@ int ringway_am_push(struct endpoint *self, struct peer *peer, struct message *me
 		self->moved = true;
 		err = ringway_am_notify(&self->fast, peer->rank, peer->out.route->watched);
 	} while (!err && !message->sent);
+	/* Likely enough the next message is as long, and then it need not wait for its lines. */
+	if (!is_short && message->sent && message->envelope.length <= MIN_PART_BYTES)
+		claim_lines(&peer->out,
+			    RINGWAY_AM_RECORD_BYTES(message->envelope.length) + CACHE_LINE);
 	return err;
 }

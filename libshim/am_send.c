@@ -27,7 +27,7 @@ void ringway_am_set_gate(struct peer *peer)
 	struct outbound *out = &peer->out;
 	bool closed = has_queue(peer) || out->reserved || is_congested(peer);
 
-	out->route->limit = closed ? out->channel->ring : out->limit;
+	out->route->limit = closed ? out->channel->ring : MIN(out->window, out->limit);
 }
 
 static void enqueue(struct endpoint *self, struct peer *peer, struct message *message)

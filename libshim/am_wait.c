@@ -62,7 +62,7 @@ static bool stall_has_ended(struct peer *peer)
 	return true;
 }
 
-/* Returns 1, and stays awake, if there is something to do. */
+/* Shows the rank asleep, and then returns 1 if there is something to do after all. */
 static int arm(struct endpoint *self)
 {
 	struct peer *const end = self->peers + self->fast.size;
@@ -73,6 +73,8 @@ static int arm(struct endpoint *self)
 	for (peer = self->peers; peer < end; peer++)
 		show_stall(&peer->out);
 	poke(&self->doorbell->asleep, 1);
+	if (ringway_am_peek(&self->doorbell->rung))
+		return 1;
 
 	/*
 	 * This puts a fence between each sender's publishing and its look at the
@@ -85,23 +87,20 @@ static int arm(struct endpoint *self)
 		ringway_am_ring_for_news(self, peer);
 		busy |= stall_has_ended(peer);
 	}
-	if (!busy && !ringway_am_peek(&self->doorbell->rung))
-		return 0;
-	poke(&self->doorbell->asleep, 0);
-	return 1;
+	return busy || ringway_am_peek(&self->doorbell->rung);
 }
 
 int ringway_am_arm(struct ringway_endpoint *endpoint)
 {
 	struct endpoint *self = endpoint_of(endpoint);
-	int err = ringway_am_check_may_wait(self) ?: ringway_am_send_queued(self);
+	int ret = ringway_am_check_may_wait(self) ?: ringway_am_send_queued(self);
 
-	if (err)
-		return err;
-	if (self->departures_told == self->departures_seen)
-		return arm(self);
-	poke(&self->doorbell->asleep, 0);
-	return 1;
+	if (!ret)
+		ret = arm(self);
+	if (ret < 0 || (!ret && self->departures_told == self->departures_seen))
+		return ret;
+	/* Clearing the flag would not do: epoll looks at a file only after a wake-up. */
+	return ringway_am_wake(self, &self->peers[endpoint->rank]) ?: 1;
 }
 
 static int doze(struct endpoint *self, struct patience *patience)
@@ -116,18 +115,19 @@ static int doze(struct endpoint *self, struct patience *patience)
 	return ret > 0 || ret == -ETIMEDOUT ? 0 : ret;
 }
 
-static bool spin_for_work(struct endpoint *self, const struct patience *patience)
+/* Polls until something happens, for one round at most. */
+static int spin(struct endpoint *self, const struct patience *patience)
 {
-	if (!self->crowded) {
-		for (int polls = 0; polls < POLLS_PER_ROUND; polls++)
-			if (ringway_am_has_work(&self->fast))
-				return true;
-		return false;
-	}
+	int polls = self->crowded ? 1 : POLLS_PER_ROUND, ret;
+
 	/* The rank that is awaited may need this very CPU. */
-	if (patience->idle_rounds)
+	if (self->crowded && patience->idle_rounds)
 		sched_yield();
-	return ringway_am_has_work(&self->fast);
+	self->moved = false;
+	do
+		ret = ringway_am_poll_fast(&self->fast, false);
+	while (!ret && !self->moved && --polls);
+	return ret;
 }
 
 static void count_idle_round(struct endpoint *self, struct patience *patience)
@@ -163,9 +163,8 @@ int ringway_am_await(struct endpoint *self, struct patience *patience)
 	if (ringway_unlikely(patience->tired))
 		ret = doze(self, patience);
 
-	self->moved = false;
-	if (!ret && spin_for_work(self, patience))
-		ret = ringway_am_progress(self);
+	if (!ret)
+		ret = spin(self, patience);
 	if (ret < 0)
 		return ret;
 
@@ -201,9 +200,11 @@ int ringway_am_wait(struct ringway_endpoint *endpoint, int timeout_ms)
 	struct patience patience = { timeout_ms };
 	int err = ringway_am_check_may_wait(self);
 
-	while (!patience.delivered && !err)
-		err = ringway_am_check_anyone(self, timeout_ms) ?:
-								  ringway_am_await(self, &patience);
+	while (!patience.delivered && !err) {
+		err = ringway_am_check_anyone(self, timeout_ms);
+		if (!err)
+			err = ringway_am_await(self, &patience);
+	}
 	return patience.delivered ?: err;
 }
 

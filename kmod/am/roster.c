@@ -23,7 +23,7 @@ struct ringway_roster *ringway_roster_create(u32 size)
 		return NULL;
 	roster->size = size;
 	roster->control = __vmalloc(ringway_roster_control_bytes(roster),
-				    GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+				    GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
 	if (!roster->control) {
 		kvfree(roster);
 		return NULL;

@@ -98,7 +98,10 @@ int ringway_am_commit(struct ringway_endpoint *endpoint, unsigned int to, unsign
 /* Gives the reservation up. */
 int ringway_am_cancel(struct ringway_endpoint *endpoint, unsigned int to);
 
-/* Waits until every queued message is in its ring, where it outlives this process. */
+/*
+ * Waits until every queued message is in its ring, where it outlives this process,
+ * or has been dropped because its receiver has departed.
+ */
 int ringway_am_flush(struct ringway_endpoint *endpoint, int timeout_ms);
 
 /*
@@ -107,7 +110,7 @@ int ringway_am_flush(struct ringway_endpoint *endpoint, int timeout_ms);
  */
 RINGWAY_INLINE int ringway_am_poll(struct ringway_endpoint *endpoint)
 {
-	return ringway_am_has_work(endpoint) ? ringway_am_poll_slow(endpoint) : 0;
+	return ringway_am_poll_fast(endpoint, true);
 }
 
 /*
@@ -138,8 +141,8 @@ int ringway_am_fd(const struct ringway_endpoint *endpoint);
 /*
  * Makes the descriptor unreadable until there is something to poll for: a
  * message, a departure, or room where a send lacked it. Call it before each
- * sleep. If there is something already, the descriptor stays readable and the
- * result is 1.
+ * sleep. If there is something already, the result is 1 and the descriptor
+ * is readable at once.
  */
 int ringway_am_arm(struct ringway_endpoint *endpoint);
 

@@ -28,7 +28,7 @@ struct ringway_group;
  * @rank: with @name, the place to take
  * @size: with @name, the number of ranks
  * @ring_bytes: the size of each pair's ring in each direction, a multiple of
- *              4 KiB that all ranks agree on. The default is 256 KiB, and less
+ *              4 KiB that all ranks agree on. The default is 512 KiB, and less
  *              if a rank's rings would otherwise pass 1.5 MiB.
  * @held_bytes: the most heap memory for messages that wait for room, for their
  *              remaining parts or for ringway_am_receive(); 2 GiB by default

@@ -20,6 +20,10 @@ extern "C" {
 
 #define RINGWAY_AM_MAX_WATCHES 8
 
+/* How many polls expect the answer to a message, and how many of those an answer from near by. */
+#define RINGWAY_AM_ANSWER_POLLS 32
+#define RINGWAY_AM_NEAR_POLLS	2
+
 /**
  * struct ringway_am_route - the way to one rank
  * @tail: where the next record goes
@@ -29,6 +33,8 @@ extern "C" {
  * @turn: the channel's turn
  * @try_express: the rank has sent something since its slots were last found
  *               full. A stream gives them up, and with that the cost of looking.
+ * @answer_polls: for how many more polls an answer to the last message is expected
+ * @sent_express: that message went by a slot
  */
 struct ringway_am_route {
 	__u64 *tail;
@@ -37,12 +43,15 @@ struct ringway_am_route {
 	const __u8 *watched;
 	unsigned int turn;
 	bool try_express;
+	unsigned char answer_polls;
+	bool sent_express;
 } __attribute__((__aligned__(64)));
 
-/* The two headers where a rank's next message can appear. */
+/* The two headers where a rank's next message can appear, and the way back to it. */
 struct ringway_am_watch {
 	const __u64 *record;
-	const __u64 *express;
+	__u64 *express;
+	struct ringway_am_route *route;
 };
 
 /**
@@ -68,7 +77,8 @@ struct ringway_endpoint {
 int ringway_am_send_slow(struct ringway_endpoint *endpoint, unsigned int to, unsigned int handler,
 			 const void *payload, size_t length, bool wait);
 int ringway_am_notify_slow(struct ringway_endpoint *endpoint, unsigned int to);
-int ringway_am_poll_slow(struct ringway_endpoint *endpoint);
+int ringway_am_poll_slow(struct ringway_endpoint *endpoint, bool tell);
+int ringway_am_poll_from(struct ringway_endpoint *endpoint, unsigned int index);
 
 #define ringway_am_peek(pointer) __atomic_load_n(pointer, __ATOMIC_RELAXED)
 
@@ -86,6 +96,8 @@ RINGWAY_HELPER void ringway_am_publish(struct ringway_am_route *route, __u64 *re
 	/* The header must overtake neither the body nor the zero after it. */
 	__atomic_store_n(record, header, __ATOMIC_RELEASE);
 	route->tail = next;
+	route->answer_polls = RINGWAY_AM_ANSWER_POLLS;
+	route->sent_express = false;
 }
 
 RINGWAY_HELPER bool ringway_am_put_express(struct ringway_am_route *route, __u64 header,
@@ -103,6 +115,8 @@ RINGWAY_HELPER bool ringway_am_put_express(struct ringway_am_route *route, __u64
 	/* The header must overtake neither the payload nor earlier records. */
 	__atomic_store_n(&slot->header, header, __ATOMIC_RELEASE);
 	route->turn = RINGWAY_AM_NEXT_TURN(route->turn);
+	route->answer_polls = RINGWAY_AM_ANSWER_POLLS;
+	route->sent_express = true;
 	return true;
 }
 
@@ -122,6 +136,14 @@ RINGWAY_HELPER bool ringway_am_put(struct ringway_am_route *route, const __u64 *
 		memcpy(record + 1, payload, length);
 	ringway_am_publish(route, record, header);
 	return true;
+}
+
+/* A receiver that has departed watches nothing, so its senders go the slow way. */
+RINGWAY_HELPER bool ringway_am_put_fast(struct ringway_am_route *route, unsigned int handler,
+					const void *payload, size_t length)
+{
+	return ringway_am_peek(route->watched) &&
+	       ringway_am_put(route, route->limit, handler, payload, length);
 }
 
 /* Makes sure that the receiver will notice what has been published. */
@@ -144,30 +166,76 @@ RINGWAY_HELPER int ringway_am_send_fast(struct ringway_endpoint *endpoint, unsig
 		struct ringway_am_route *route = &endpoint->routes[to];
 		const __u8 *watched = route->watched;
 
-		/* A rank that has departed watches nothing. */
-		if (ringway_likely(ringway_am_peek(watched) &&
-				   ringway_am_put(route, route->limit, handler, payload, length)))
+		if (ringway_likely(ringway_am_put_fast(route, handler, payload, length)))
 			return ringway_am_notify(endpoint, to, watched);
 	}
 	return ringway_am_send_slow(endpoint, to, handler, payload, length, wait);
 }
 
-RINGWAY_HELPER bool ringway_am_watch_has_news(const struct ringway_am_watch *watch)
+RINGWAY_HELPER void ringway_am_relax(void)
 {
-	return ringway_am_peek(watch->record) | ringway_am_peek(watch->express);
+#if defined(__x86_64__) || defined(__i386__)
+	__builtin_ia32_pause();
+#elif defined(__aarch64__)
+	__asm__ volatile("isb");
+#endif
 }
 
-/* Whether a poll has anything to do. */
-RINGWAY_HELPER bool ringway_am_has_work(struct ringway_endpoint *endpoint)
+/*
+ * An express answer costs one move of the line of slots if the asker gets the
+ * line back ready for writing. From a near CPU a load does that. From a far one,
+ * whose answers take longer, a load would only share the line, so later looks
+ * are exchanges that change nothing.
+ */
+RINGWAY_HELPER __u64 ringway_am_look_for_answer(const struct ringway_am_watch *watch)
+{
+	struct ringway_am_route *route = watch->route;
+	__u64 header = 0;
+
+	if (--route->answer_polls >= RINGWAY_AM_ANSWER_POLLS - RINGWAY_AM_NEAR_POLLS ||
+	    !route->sent_express)
+		return ringway_am_peek(watch->express);
+	__atomic_compare_exchange_n(watch->express, &header, 0, false, __ATOMIC_RELAXED,
+				    __ATOMIC_RELAXED);
+	return header;
+}
+
+/* Starts on a short payload and the header after it together, before the handler asks. */
+RINGWAY_HELPER void ringway_am_prefetch(const __u64 *record)
+{
+	unsigned int offset;
+
+	for (offset = 64; offset <= RINGWAY_AM_RECORD_BYTES(RINGWAY_AM_MAX_SHORT); offset += 64)
+		__builtin_prefetch((const char *)record + offset);
+}
+
+RINGWAY_HELPER bool ringway_am_has_news(const struct ringway_am_watch *watch)
+{
+	bool answer_due = watch->route->answer_polls;
+	__u64 record;
+
+	if (answer_due ? ringway_am_look_for_answer(watch) : ringway_am_peek(watch->express))
+		return true;
+	record = ringway_am_peek(watch->record);
+	if (RINGWAY_AM_LENGTH(record) > RINGWAY_AM_MAX_EXPRESS)
+		ringway_am_prefetch(watch->record);
+	/* Each look takes the line from the rank that is writing the answer into it. */
+	if (!record && answer_due)
+		ringway_am_relax();
+	return record;
+}
+
+/* With @tell, a departure that the program has not heard of is an error. */
+RINGWAY_HELPER int ringway_am_poll_fast(struct ringway_endpoint *endpoint, bool tell)
 {
 	unsigned int i;
 
 	if (ringway_unlikely(--endpoint->countdown < 0 || ringway_am_peek(endpoint->rung)))
-		return true;
+		return ringway_am_poll_slow(endpoint, tell);
 	for (i = 0; i < endpoint->watch_count; i++)
-		if (ringway_am_watch_has_news(&endpoint->watches[i]))
-			return true;
-	return false;
+		if (ringway_am_has_news(&endpoint->watches[i]))
+			return ringway_am_poll_from(endpoint, i);
+	return 0;
 }
 
 #ifdef __cplusplus
