@@ -3,7 +3,7 @@
 #ifndef RINGWAY_TESTS_PLAIN_H
 #define RINGWAY_TESTS_PLAIN_H
 
-#include "../../libshim/am.h"
+#include "../../libshim/am/am.h"
 
 /* Maps a complete group's memory, which fork() shares. @ring_bytes may be 0 for the default. */
 struct membership plain_group(unsigned int size, size_t ring_bytes);

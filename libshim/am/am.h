@@ -7,7 +7,7 @@
 
 #include <ringway/am.h>
 
-#include "internal.h"
+#include "../internal.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -234,7 +234,7 @@ struct patience {
 	int delivered;
 };
 
-/* am_endpoint.c */
+/* endpoint.c */
 size_t ringway_am_default_ring_bytes(unsigned int size);
 int ringway_am_attach(const struct membership *group, struct ringway_endpoint **endpoint);
 void ringway_am_detach(struct endpoint *self);
@@ -245,7 +245,7 @@ int ringway_am_check_handler(unsigned int handler);
 int ringway_am_check_may_wait(const struct endpoint *self);
 int ringway_am_blame(struct endpoint *self, unsigned int rank);
 
-/* am_ring.c */
+/* ring.c */
 bool ringway_am_make_room(struct endpoint *self, struct peer *peer, size_t length);
 void ringway_am_publish_part(struct peer *peer, unsigned int handler, size_t total, size_t offset,
 			     size_t length);
@@ -253,7 +253,7 @@ int ringway_am_push(struct endpoint *self, struct peer *peer, struct message *me
 void ringway_am_stall(struct peer *peer, __u32 released, __u8 congested);
 int ringway_am_wake(struct endpoint *self, const struct peer *peer);
 
-/* am_send.c */
+/* send.c */
 int ringway_am_send_to(struct endpoint *self, struct peer *peer, unsigned int handler,
 		       const void *payload, size_t length, bool wait);
 void ringway_am_set_gate(struct peer *peer);
@@ -261,31 +261,31 @@ int ringway_am_send_queued(struct endpoint *self);
 void ringway_am_drop_queue(struct endpoint *self, struct peer *peer);
 int ringway_am_check_send(struct endpoint *self, unsigned int to, size_t length);
 
-/* am_reserve.c */
+/* reserve.c */
 int ringway_am_fail_reserved(const struct peer *peer);
 void ringway_am_unreserve(struct endpoint *self, struct peer *peer);
 
-/* am_deliver.c */
+/* deliver.c */
 int ringway_am_deliver(struct endpoint *self, struct peer *peer);
 bool ringway_am_take_word(struct peer *peer, unsigned int number, size_t length, __u64 *word);
 void ringway_am_drop_assembly(struct endpoint *self, struct peer *peer);
 int ringway_am_wake_stalled(struct endpoint *self, const struct peer *peer);
 
-/* am_receive.c */
+/* receive.c */
 bool ringway_am_claim_posted(struct endpoint *self, struct peer *peer,
 			     const struct ringway_am_envelope *envelope);
 int ringway_am_keep(struct endpoint *self, struct peer *peer,
 		    const struct ringway_am_envelope *envelope, const void *payload);
 int ringway_am_take(struct endpoint *self, struct posted *posted, int timeout_ms);
 
-/* am_poll.c */
+/* poll.c */
 bool ringway_am_catch_word(struct endpoint *self, struct peer *peer, unsigned int number,
 			   size_t length, __u64 *word);
 int ringway_am_tell_departure(struct endpoint *self);
 void ringway_am_unwatch_all(struct endpoint *self);
 bool ringway_am_ring_for_news(struct endpoint *self, struct peer *peer);
 
-/* am_wait.c */
+/* wait.c */
 int64_t ringway_am_deadline(int timeout_ms);
 int ringway_am_sleep(int fd, int64_t deadline);
 int ringway_am_await(struct endpoint *self, struct patience *patience);
