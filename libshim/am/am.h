@@ -143,9 +143,10 @@ struct posted {
 	struct ringway_am_envelope envelope;
 };
 
-/* What joining gives. @fd is the endpoint's file. */
+/* What joining gives. @fd is the endpoint's file, and @owner the process that joined. */
 struct membership {
 	int fd;
+	pid_t owner;
 	unsigned int rank;
 	unsigned int size;
 	size_t ring_bytes;

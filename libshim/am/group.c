@@ -195,6 +195,7 @@ static int join(int group_fd, const struct ringway_am_options *options,
 		struct ringway_endpoint **endpoint)
 {
 	struct membership group = {
+		.owner = getpid(),
 		.rank = options->rank,
 		.size = options->size,
 		.ring_bytes = options->ring_bytes,
@@ -233,7 +234,8 @@ void ringway_am_leave(struct ringway_endpoint *endpoint)
 {
 	struct membership group;
 
-	if (!endpoint)
+	/* A child of fork() may get here through atexit(), and has none of the mappings. */
+	if (!endpoint || endpoint_of(endpoint)->group.owner != getpid())
 		return;
 	group = endpoint_of(endpoint)->group;
 	ringway_am_detach(endpoint_of(endpoint));

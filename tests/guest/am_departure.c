@@ -167,9 +167,11 @@ static void leave_a_child_behind(unsigned int rank)
 {
 	pid_t brief = fork();
 
-	if (!brief)
+	if (!brief) {
+		ringway_am_leave(endpoint);
 		_exit(0);
-	wait_for(brief);
+	}
+	ck_assert_int_eq(wait_for(brief), 0);
 	if (!fork())
 		pause();
 	must(ringway_am_receive(endpoint, 0, 1, data, 8, NULL, RINGWAY_FOREVER));

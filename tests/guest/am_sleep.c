@@ -5,8 +5,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "harness.h"
 #include "ranks.h"
+#include "rig.h"
 
 #define MILLION 1000000
 
@@ -229,6 +229,7 @@ START_TEST(epoll_reports_a_message_that_came_before_the_arming)
 
 	start(1);
 	epoll = watch_endpoint(_i);
+	must(ringway_am_poll(endpoint));
 	ck_assert_int_eq(ringway_am_arm(endpoint), 0);
 	ck_assert(!is_readable(epoll, 0));
 	/* A sleep in the library leaves the rank awake, so that no sender wakes it. */
@@ -236,6 +237,56 @@ START_TEST(epoll_reports_a_message_that_came_before_the_arming)
 	must(ringway_am_send(endpoint, 0, 0, NULL, 0));
 	ck_assert_int_eq(ringway_am_arm(endpoint), 1);
 	ck_assert(is_readable(epoll, 0));
+}
+END_TEST
+
+static void start_read(struct ringway_endpoint *self, unsigned int from, const void *payload,
+		       size_t length, void *arg)
+{
+	struct rig *rig = arg;
+
+	must(ringway_queue_read(rig->queue, rig->buffer, 0, *(const uint64_t *)payload, 1, from));
+	ringway_queue_submit(rig->queue);
+}
+
+/* Answers each message with the block that it names, and sleeps only in epoll. */
+static void serve_blocks(unsigned int blocks, unsigned int kind)
+{
+	struct epoll_event event = { EPOLLIN };
+	struct ringway_completion done;
+	int epoll = watch_endpoint(false);
+	struct rig rig;
+
+	rig_open(&rig, 0, 1, kind, blocks * 512);
+	fill_pattern(rig.data, blocks * 512, 5);
+	must(ringway_queue_write(rig.queue, rig.buffer, 0, 0, blocks, 0, 0));
+	must(next_completion(rig.queue).error);
+	ck_assert(!epoll_ctl(epoll, EPOLL_CTL_ADD, ringway_queue_fd(rig.queue), &event));
+	must(ringway_am_set_handler(endpoint, 1, start_read, &rig));
+
+	while (blocks) {
+		must(ringway_am_arm(endpoint));
+		ck_assert(is_readable(epoll, -1));
+		must(ringway_am_poll(endpoint));
+		for (; ringway_queue_reap(rig.queue, &done, 1); blocks--)
+			must(done.error ?: ringway_am_send(endpoint, done.tag, 1, rig.data, 512));
+	}
+}
+
+START_TEST(one_epoll_serves_an_endpoint_and_an_nvme_queue)
+{
+	const unsigned int blocks = 100;
+
+	start(2);
+	if (!rank)
+		serve_blocks(blocks, KIND);
+	for (uint64_t block = 0; rank && block < blocks; block++) {
+		must(ringway_am_send(endpoint, 0, 1, &block, sizeof(block)));
+		must(ringway_am_receive(endpoint, 0, 1, data + block * 512, 512, NULL,
+					RINGWAY_FOREVER));
+	}
+	ck_assert(!rank || is_pattern(data, blocks * 512, 5));
+	finish();
 }
 END_TEST
 
@@ -248,4 +299,5 @@ void add_tests(TCase *tests)
 	add_test(tests, sleepers_are_woken_when_congestion_ends);
 	add_loop_test(tests, epoll_reports_a_message_room_and_a_departure, 2);
 	add_loop_test(tests, epoll_reports_a_message_that_came_before_the_arming, 2);
+	add_loop_test(tests, one_epoll_serves_an_endpoint_and_an_nvme_queue, KINDS);
 }
