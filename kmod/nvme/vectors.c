@@ -3,7 +3,7 @@
  * Interrupts that are on only while somebody sleeps.
  *
  * Every completion queue has a vector, but each interrupt disables its own, so a
- * queue that is only polled takes none. The kernel masks the hardware lazily: a
+ * queue that is only polled takes just the first. The kernel masks the hardware lazily: a
  * process that sleeps for each request causes no masking at all.
  */
 #include <linux/interrupt.h>
@@ -51,10 +51,9 @@ int ringway_vectors_request(struct ringway_vectors *vectors, struct pci_dev *pde
 		struct ringway_vector *vector = &vectors->items[vectors->count];
 
 		init_waitqueue_head(&vector->waiters);
-		atomic_set(&vector->disabled, 1);
 		vector->irq = pci_irq_vector(pdev, vectors->count);
-		err = request_irq(vector->irq, vector_interrupt, IRQF_NO_AUTOEN, KBUILD_MODNAME,
-				  vector);
+		/* Enabled at once: one that never was is left behind when its CPU goes offline. */
+		err = request_irq(vector->irq, vector_interrupt, 0, KBUILD_MODNAME, vector);
 		if (err) {
 			ringway_vectors_release(vectors, pdev);
 			return err;

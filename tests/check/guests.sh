@@ -33,7 +33,7 @@ test_the_demo_counts_a_file_with_an_odd_name() {
 
 # What the controller saw of its queues and its shutdown, after its last I/O command.
 ending_of() {
-	local trace=(-D "$scratch/trace" -trace 'pci_nvme_del_?q' -trace pci_nvme_io_cmd
+	local trace=(-D "$scratch/trace" -trace 'pci_nvme_del_*' -trace pci_nvme_io_cmd
 		-trace pci_nvme_mmio_shutdown_set -trace pci_nvme_mmio_stopped)
 
 	tools/vm --qemu "$(drive 18 8M) ${trace[*]}" -- sh -c "
@@ -65,20 +65,20 @@ test_a_batch_is_one_doorbell_write() {
 	equal "$(grep -c 'doorbell_sq sqid 1 ' "$scratch/batches")" 20
 }
 
-# The guest's file system does not survive a suspend, so one program does it all and powers off.
+# The guest's file system does not survive a suspend, so one program does it all and ends the guest.
 test_queues_survive_a_suspend() {
 	local tracing="-D $scratch/trace -trace pci_nvme_mmio_shutdown_set"
 	local slow='-blockdev null-co,node-name=slow,size=8388608,read-zeroes=on,latency-ns=1000000000'
 
-	tools/vm --qemu "$(drive 18 8M) $slow -device nvme,drive=slow,serial=slow,addr=0x19 $tracing" -- sh -c '
+	timeout 180 tools/vm --qemu "$(drive 18 8M) $slow -device nvme,drive=slow,serial=slow,addr=0x19 $tracing" -- sh -c '
 		rmmod nvme
 		ringway nvme claim 00:18.0 --write
 		ringway nvme claim 00:19.0 --write
 		exec build/tests/guest/nvme_suspend' >"$scratch/log" 2>&1 || true
 	contains "$(<"$scratch/log")" 'suspend test passed'
-	if grep -E 'WARNING:|BUG:' "$scratch/log"; then
+	if grep -E 'WARNING:|BUG:|No irq handler' "$scratch/log"; then
 		fail 'the kernel warned'
 	fi
-	# Each of the two controllers: by the kernel's driver, for the suspend, and for the power-off.
-	equal "$(grep -c shutdown_set "$scratch/trace")" 6
+	# Each of the two controllers: once by the kernel's driver, and once for the suspend.
+	equal "$(grep -c shutdown_set "$scratch/trace")" 4
 }

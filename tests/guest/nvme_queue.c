@@ -177,7 +177,7 @@ START_TEST(a_polled_queue_takes_no_interrupts)
 		read_batch(1);
 		spin_for(1);
 	}
-	/* A vector that an earlier sleeper left on takes one, and then masks on the next. */
+	/* A vector that is on takes one, and is masked at the next. */
 	ck_assert_int_le(irqs_so_far() - before, 2);
 }
 END_TEST

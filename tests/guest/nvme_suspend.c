@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Suspends the machine to RAM with queues open, says on the console how it went, and powers off. */
+/* Suspends the machine to RAM with queues open, says on the console how it went, and reboots. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/reboot.h>
 #include <unistd.h>
 
 #include "rig.h"
@@ -16,6 +15,7 @@ static void write_text(int fd, const char *text)
 START_TEST(requests_finish_and_queues_go_on)
 {
 	int console = open("/dev/kmsg", O_WRONLY), state = open("/sys/power/state", O_WRONLY);
+	int sysrq = open("/proc/sysrq-trigger", O_WRONLY);
 	struct rig idle[KINDS], busy[KINDS];
 
 	ck_assert(!mlockall(MCL_CURRENT));
@@ -39,16 +39,11 @@ START_TEST(requests_finish_and_queues_go_on)
 		ck_assert(!read_one(&idle[i]) && !strcmp((char *)idle[i].data, "before"));
 	}
 	write_text(console, "<3>suspend test passed\n");
+	write_text(sysrq, "b");
 }
 END_TEST
 
-static void power_off(void)
-{
-	reboot(RB_POWER_OFF);
-}
-
 void add_tests(TCase *tests)
 {
-	tcase_add_unchecked_fixture(tests, NULL, power_off);
 	add_test(tests, requests_finish_and_queues_go_on);
 }
