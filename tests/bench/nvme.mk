@@ -4,4 +4,4 @@ build/tests/bench/nvme_uring build/obj/tests/bench/nvme_uring.o: private PACKAGE
 build/tests/bench/nvme_%: build/obj/tests/bench/nvme_%.o build/libringway.a
 	$(link)
 
-bench-programs: build/tests/bench/nvme_ringway build/tests/bench/nvme_uring
+bench-programs: $(call programs,tests/bench/nvme_*.c)

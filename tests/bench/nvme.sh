@@ -64,10 +64,11 @@ counted() {
 	row first-io "$figure" "$peer_start" io_uring ms counted
 }
 
-# iops FIO_OPTION...: of random 4 KiB reads.
+# iops FIO_OPTION...: of random 4 KiB reads, each of which fio checks against its offset.
 iops() {
 	fio --name=job --rw=randread --bs=4k --size=256m --iodepth=32 --iodepth_batch_submit=32 \
 		--iodepth_batch_complete_min=1 --iodepth_batch_complete_max=32 --norandommap \
+		--verify=pattern --verify_pattern=%o --verify_state_save=0 \
 		--gtod_reduce=1 --time_based --ramp_time=1 --runtime=3 --output-format=json "$@" |
 		jq '.jobs[0] | if .error == 0 then .read.iops | round else error("fio failed") end'
 }
@@ -93,11 +94,13 @@ emulated() {
 		ringway nvme claim $pci --write
 		iops "${ours[@]}" --hipri >>/tmp/guarded
 		iops "${ours[@]}" --hipri --ringway_direct=1 >>/tmp/direct
+		build/tests/bench/nvme_ceiling $pci >>/tmp/ceiling
 		ringway nvme release $pci
 	done
 	best=$(for setting in /tmp/iops/*; do echo "$(middle <"$setting") ${setting##*/}"; done | sort -n | tail -n 1)
 	row fio-4k "$(middle </tmp/guarded)" "${best% *}" "${best#* }" IOPS emulated
 	row fio-4k-direct "$(middle </tmp/direct)" "${best% *}" "${best#* }" IOPS emulated
+	row emulator-4k "$(middle </tmp/ceiling)" "${best% *}" "${best#* }" IOPS emulated
 }
 
 if [ $# -gt 0 ]; then
@@ -107,7 +110,7 @@ fi
 
 image=$(mktemp)
 trap 'rm -f "$image"' EXIT
-perl -e 'for $mib (0 .. 255) { print pack "Q*", map { ($mib << 20) + 8 * $_ } 0 .. (1 << 17) - 1 }' >"$image"
+perl -e 'print pack("Q", $_ << 12) x 512 for 0 .. 65535' >"$image"
 drive="-drive file=$image,format=raw,if=none,id=d -device nvme,drive=d,serial=bench,addr=0x18"
 tools/vm --count-instructions --qemu "$drive" -- "$0" counted
 tools/vm --qemu "$drive" -- "$0" emulated

@@ -7,7 +7,7 @@
  *   PROGRAM DEVICE first-io    prints the milliseconds from process start to a completed read
  *
  * In the guest rdtsc counts instructions, and time passes at one a nanosecond.
- * Every 8 bytes of the drive hold their own offset.
+ * Each 4 KiB of the drive is filled with its own offset, in 8 bytes.
  */
 #ifndef RINGWAY_BENCH_NVME_CASES_H
 #define RINGWAY_BENCH_NVME_CASES_H
@@ -70,7 +70,8 @@ static double median(double *values, size_t count)
 static void check_data(const char *memory, const uint64_t *blocks, unsigned int batch, size_t size)
 {
 	for (size_t at = 0; at < batch * size; at += 8)
-		if (*(const uint64_t *)(memory + at) != blocks[at / size] * SECTOR_SIZE + at % size)
+		if (*(const uint64_t *)(memory + at) !=
+		    blocks[at / size] * SECTOR_SIZE + at % size / 4096 * 4096)
 			errx(1, "wrong data from block %lu", blocks[at / size]);
 }
 
