@@ -161,8 +161,6 @@ struct ringway_controller *ringway_controller_create(struct pci_dev *pdev, bool 
 
 	mutex_lock(&controller->lock);
 	err = start(controller, extack);
-	if (err)
-		ringway_controller_shut_down(controller, RINGWAY_CONTROLLER_FAILED);
 	mutex_unlock(&controller->lock);
 	if (err) {
 		ringway_controller_remove(controller);
@@ -184,7 +182,7 @@ void ringway_controller_remove(struct ringway_controller *controller)
 	mutex_lock(&controller->lock);
 	ringway_controller_shut_down(controller, RINGWAY_CONTROLLER_FAILED);
 	/* The next driver makes it a bus master, and it must not finish our commands then. */
-	if (ringway_registers_disable(controller) == -ETIMEDOUT)
+	if (controller->ignored_reset)
 		__pci_reset_function_locked(pdev);
 	ringway_drives_unmap(controller);
 	mutex_unlock(&controller->lock);

@@ -43,6 +43,7 @@ struct ringway_inventory {
  * @registers: BAR 0
  * @cap: the CAP register
  * @config: what was last written to CC
+ * @ignored_reset: it stayed ready when it was last disabled
  * @resets: restarts since the claim
  * @admin: the admin queue
  * @queues: the queues that hold an id, by id
@@ -67,6 +68,7 @@ struct ringway_controller {
 	void __iomem *registers;
 	u64 cap;
 	u32 config;
+	bool ignored_reset;
 	u32 resets;
 	struct ringway_admin admin;
 	struct xarray queues;
@@ -99,7 +101,7 @@ const struct ringway_namespace *ringway_namespace_find(struct ringway_controller
 int ringway_registers_check(struct ringway_controller *controller, struct netlink_ext_ack *extack);
 int ringway_registers_enable(struct ringway_controller *controller);
 int ringway_registers_disable(struct ringway_controller *controller);
-void ringway_registers_shut_down(struct ringway_controller *controller);
+int ringway_registers_shut_down(struct ringway_controller *controller);
 int ringway_registers_fault(struct ringway_controller *controller);
 
 /* inventory.c */

@@ -14,6 +14,9 @@
 /* For a controller that states no limit, and so that byte counts fit in 32 bits. */
 #define MAX_TRANSFER_SHIFT 25
 
+/* More might take a drive long enough to pass for a time-out, and get it reset for everyone. */
+#define MAX_DEALLOCATE_BYTES SZ_1G
+
 #define MIN_BLOCK_SHIFT 9
 #define MAX_BLOCK_SHIFT 16
 
@@ -141,7 +144,8 @@ const char *ringway_parse_namespace(struct ringway_drive_info *info, const struc
 					  MAX_COMMAND_BLOCKS);
 	info->max_zeroes_blocks = min_t(u64, identity->max_zeroes_bytes >> format->ds,
 					MAX_COMMAND_BLOCKS);
-	info->max_deallocate_blocks = identity->max_deallocate_blocks;
+	info->max_deallocate_blocks = min_t(u32, identity->max_deallocate_blocks,
+					    MAX_DEALLOCATE_BYTES >> format->ds);
 	info->volatile_cache = identity->volatile_cache;
 	parse_atomic_unit(info, data, identity);
 	return NULL;

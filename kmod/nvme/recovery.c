@@ -77,36 +77,36 @@ void ringway_controller_halt(struct ringway_controller *controller, int error,
 	ringway_watchdog_arm(controller);
 }
 
-static void drain_and_delete_queues(struct ringway_controller *controller)
+/* Returns whether the live controller went along with it to the end. */
+static bool shut_down_in_order(struct ringway_controller *controller)
 {
 	unsigned long id, deadline = jiffies + DRAIN_JIFFIES;
 	struct ringway_nvme_queue *queue;
+
+	bar_queues(controller);
+	if (ringway_registers_fault(controller))
+		return false;
 
 	xa_for_each(&controller->queues, id, queue) {
 		while (!ringway_queue_is_idle(queue) && time_before(jiffies, deadline))
 			usleep_range(1000, 2000);
 		ringway_queue_delete(queue);
 	}
+	return controller->state == RINGWAY_CONTROLLER_LIVE &&
+	       !ringway_registers_shut_down(controller);
 }
 
-/* Stops a locked controller in the order of the specification, and leaves it in @state. */
+/* Stops a locked controller, in order if it can, and leaves it in @state unless it has failed. */
 void ringway_controller_shut_down(struct ringway_controller *controller,
 				  enum ringway_controller_state state)
 {
 	lockdep_assert_held(&controller->lock);
-	if (controller->state == RINGWAY_CONTROLLER_LIVE) {
-		bar_queues(controller);
-		if (!ringway_registers_fault(controller)) {
-			drain_and_delete_queues(controller);
-			if (controller->state == RINGWAY_CONTROLLER_LIVE)
-				ringway_registers_shut_down(controller);
-		}
-	}
-	if (controller->state == RINGWAY_CONTROLLER_FAILED)
-		return;
-
-	ringway_registers_disable(controller);
-	enter_state(controller, state, -ECONNRESET);
+	/* In every other state it is stopped already, and the attempt itself may halt it. */
+	if (controller->state == RINGWAY_CONTROLLER_LIVE && !shut_down_in_order(controller) &&
+	    controller->state == RINGWAY_CONTROLLER_LIVE)
+		ringway_registers_disable(controller);
+	if (controller->state != RINGWAY_CONTROLLER_FAILED)
+		enter_state(controller, state, -ECONNRESET);
 }
 
 static int restart(struct ringway_controller *controller)
@@ -129,8 +129,7 @@ static int restart(struct ringway_controller *controller)
 	}
 	pci_err(controller->pdev, "did not come back as it was (%pe); release and claim it again\n",
 		ERR_PTR(err));
-	ringway_registers_disable(controller);
-	enter_state(controller, RINGWAY_CONTROLLER_FAILED, -ENODEV);
+	ringway_controller_shut_down(controller, RINGWAY_CONTROLLER_FAILED);
 	return -ENODEV;
 }
 

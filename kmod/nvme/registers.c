@@ -66,6 +66,13 @@ int ringway_registers_check(struct ringway_controller *controller, struct netlin
 	return 0;
 }
 
+static void stop_dma(struct ringway_controller *controller)
+{
+	pci_clear_master(controller->pdev);
+	if (read_status(controller) != ABSENT)
+		pci_wait_for_pending_transaction(controller->pdev);
+}
+
 /*
  * Resets the controller, which deletes all its queues. Whatever the result, it
  * does no DMA afterwards: it is a bus master again only after a reset that worked.
@@ -79,13 +86,12 @@ int ringway_registers_disable(struct ringway_controller *controller)
 		msleep(SLOW_DISABLE_MS);
 	err = wait_for_status(controller, NVME_CSTS_RDY, 0, ready_timeout_ms(controller));
 
-	pci_clear_master(controller->pdev);
-	if (err != -ENODEV)
-		pci_wait_for_pending_transaction(controller->pdev);
+	controller->ignored_reset = err == -ETIMEDOUT;
+	stop_dma(controller);
 	return err;
 }
 
-/* Resets the controller and starts it with an empty admin queue. */
+/* Resets the controller and starts it with an empty admin queue, or leaves it disabled. */
 int ringway_registers_enable(struct ringway_controller *controller)
 {
 	void __iomem *registers = controller->registers;
@@ -112,19 +118,30 @@ int ringway_registers_enable(struct ringway_controller *controller)
 	controller->cap |= readl(registers + NVME_REG_CAP) & GENMASK(31, 24);
 
 	write_config(controller, config | NVME_CC_ENABLE);
-	return wait_for_status(controller, NVME_CSTS_RDY, NVME_CSTS_RDY,
-			       ready_timeout_ms(controller));
+	err = wait_for_status(controller, NVME_CSTS_RDY, NVME_CSTS_RDY,
+			      ready_timeout_ms(controller));
+	if (err)
+		ringway_registers_disable(controller);
+	return err;
 }
 
-/* Has the controller make its cache durable and prepare to lose power. */
-void ringway_registers_shut_down(struct ringway_controller *controller)
+/*
+ * Has a controller without I/O queues make its cache durable and prepare to lose
+ * power. It is not reset afterwards, which would undo that.
+ */
+int ringway_registers_shut_down(struct ringway_controller *controller)
 {
 	u32 ms = clamp(controller->inventory.identity.shutdown_ms, MIN_SHUTDOWN_MS,
 		       MAX_SHUTDOWN_MS);
+	int err;
 
 	write_config(controller, controller->config | NVME_CC_SHN_NORMAL);
-	if (wait_for_status(controller, NVME_CSTS_SHST_MASK, NVME_CSTS_SHST_CMPLT, ms))
+	err = wait_for_status(controller, NVME_CSTS_SHST_MASK, NVME_CSTS_SHST_CMPLT, ms);
+	if (err)
 		pci_warn(controller->pdev, "the shutdown did not complete\n");
+	else
+		stop_dma(controller);
+	return err;
 }
 
 /* For an enabled controller: 0 if it is well, or the error with which its queues stop. */

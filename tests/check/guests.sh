@@ -40,16 +40,18 @@ ending_of() {
 		ringway nvme claim 00:18.0
 		ringway nvme read 00:18.0 | { head -c 1 >/dev/null; $1; }" >"$scratch/log" 2>&1 || true
 	grep -oE 'pci_nvme_[a-z_]+' "$scratch/trace" | sed 's/pci_nvme_//; s/mmio_//' | xargs |
-		sed 's/.*\(io_cmd del_sq\)/\1/' | cut -d ' ' -f 2-5
+		sed 's/.*\(io_cmd del_sq\)/\1/' | cut -d ' ' -f 2-4
 }
 
 test_release_shuts_down_in_order() {
 	equal "$(ending_of 'ringway nvme release 00:18.0; /run/guest/busybox sleep 0.1; echo b >/proc/sysrq-trigger')" \
-		'del_sq del_cq shutdown_set stopped'
+		'del_sq del_cq shutdown_set'
 }
 
 test_reboot_shuts_down_in_order() {
-	equal "$(ending_of '/run/guest/busybox reboot -f')" 'del_sq del_cq shutdown_set stopped'
+	equal "$(ending_of '/run/guest/busybox reboot -f')" 'del_sq del_cq shutdown_set'
+	# A reset after the shutdown would make the loss of power an unsafe one.
+	contains "$(tail -n 1 "$scratch/trace")" shutdown_set
 }
 
 test_a_batch_is_one_doorbell_write() {

@@ -46,7 +46,7 @@ static void limits_are_in_blocks(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, parse(fixture, 0), "");
 	KUNIT_EXPECT_EQ(test, fixture->info.max_transfer_blocks, 256);
 	KUNIT_EXPECT_EQ(test, fixture->info.max_zeroes_blocks, 256);
-	KUNIT_EXPECT_EQ(test, fixture->info.max_deallocate_blocks, U32_MAX);
+	KUNIT_EXPECT_EQ(test, fixture->info.max_deallocate_blocks, SZ_1G / 512);
 
 	fixture->controller.mdts = 0;
 	fixture->limits.wzsl = 1;
