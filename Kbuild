@@ -2,13 +2,10 @@
 
 obj-m := ringway.o
 
-ringway-y := kmod/main.o
-ringway-y += $(addprefix kmod/core/, buffer.o context.o file.o ioctl.o netlink.o pin.o)
-ringway-y += $(addprefix kmod/am/, endpoint.o group.o roster.o)
-ringway-y += $(addprefix kmod/imc/, discovery.o file.o sampler.o)
-ringway-y += $(addprefix kmod/nvme/, admin.o commands.o controller.o counters.o dma.o drive.o \
-	driver.o extents.o grants.o guard.o identify.o inventory.o listings.o mapping.o queue.o \
-	queue_file.o queue_mmap.o quirks.o recovery.o registers.o vectors.o)
+# $(call objects,PATTERN...), for the sources that match
+objects = $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(addprefix $(src)/,$(1)))))
+
+ringway-y := $(call objects,kmod/*.c kmod/*/*.c kmod/net/cc/*.c)
 
 ccflags-y := -I$(src)/kmod -I$(src)/uapi
 
@@ -18,5 +15,10 @@ ccflags-y += $(call have,HAVE_VM_FLAGS_SET,vm_flags_set,linux/mm.h)
 
 ifdef RINGWAY_KUNIT
 obj-m += ringway_kunit.o
-ringway_kunit-y := $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/tests/kunit/*.c))
+ringway_kunit-y := $(call objects,tests/kunit/*.c)
+endif
+
+# Stand-ins for hardware, a module each, for guests.
+ifdef RINGWAY_STAND_INS
+obj-m += $(call objects,tests/modules/*.c)
 endif

@@ -82,7 +82,8 @@ fio: build/ringway-fio.so
 
 # The module
 
-MODULE_SOURCES := Kbuild $(shell find kmod uapi tests/kunit -type f)
+KERNEL_TESTS := $(wildcard tests/kunit tests/modules)
+MODULE_SOURCES := Kbuild $(shell find kmod uapi $(KERNEL_TESTS) -type f)
 RUNNING_KDIR := $(wildcard /lib/modules/$(shell uname -r)/build)
 # The cached kernels lack the vmlinux that BTF needs.
 NO_BTF := CONFIG_DEBUG_INFO_BTF_MODULES=
@@ -91,12 +92,13 @@ NO_BTF := CONFIG_DEBUG_INFO_BTF_MODULES=
 # beside the sources, so it gets a tree of links to them.
 kbuild = mkdir -p $(1) && find $(1) -type l -delete && \
 	cp -rs $(addprefix "$(CURDIR)"/,Kbuild kmod uapi) $(1) && \
-	mkdir -p $(1)/tests && cp -rs "$(CURDIR)"/tests/kunit $(1)/tests && \
+	mkdir -p $(1)/tests && cp -rs $(addprefix "$(CURDIR)"/,$(KERNEL_TESTS)) $(1)/tests && \
 	$(MAKE) -C $(2) M="$(CURDIR)"/$(1) $(3) modules
 
 # For a guest: 6.1, 6.12 or debug.
 build/guest/%/ringway.ko: $(MODULE_SOURCES) build/guest/%.kernel
-	+$(call kbuild,$(@D),"$$(cat $(@D).kernel)/build",$(NO_BTF) $(if $(filter debug,$*),RINGWAY_KUNIT=1))
+	+$(call kbuild,$(@D),"$$(cat $(@D).kernel)/build",$(NO_BTF) RINGWAY_STAND_INS=1 \
+		$(if $(filter debug,$*),RINGWAY_KUNIT=1))
 	touch $@
 
 # Changes only when the kernel does.
@@ -115,7 +117,7 @@ endif
 
 # Tests and benchmarks
 
-build/obj/tests/%.o: private OBJECT_FLAGS := -Itests/harness -Itools/cli
+build/obj/tests/%.o: private OBJECT_FLAGS := -Itests/harness -Itools/cli -Ikmod
 build/tests/check/% build/tests/guest/% build/obj/tests/check/%.o build/obj/tests/guest/%.o \
 build/obj/tests/harness/%.o: private PACKAGES := check
 
@@ -130,7 +132,7 @@ build/tests/%: build/obj/tests/%.o build/tests/harness.a build/libringway.a
 test-programs: user fio $(call programs,tests/check/*.c tests/guest/*.c)
 
 # Each area of the benchmark adds its programs to bench-programs.
-include $(wildcard tests/bench/*.mk)
+include $(wildcard tests/bench/*.mk tests/*.mk)
 bench-programs: user fio
 
 # These install packages first, so the build is a second make.

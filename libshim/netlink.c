@@ -54,7 +54,7 @@ static int put_arguments(struct nl_msg *message, const struct argument *argument
 	for (; !err && argument && argument->attribute; argument++)
 		if (argument->present)
 			err = nla_put(message, argument->attribute, argument->size,
-				      &argument->value);
+				      argument->bytes ?: &argument->value);
 	return err;
 }
 

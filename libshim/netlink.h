@@ -14,8 +14,9 @@
 struct argument {
 	int attribute;
 	bool present;
-	size_t size; /* 0 for a flag, 4 or 8 */
+	size_t size; /* 0 for a flag, 4 or 8 for @value, or that of @bytes */
 	uint64_t value;
+	const void *bytes;
 };
 
 /* Gets a reply's attributes, by type. A negative errno ends the call. */

@@ -5,11 +5,8 @@
 
 #include <linux/ringway_am.h>
 
-#include "core/ioctl.h"
+#include "core/subsystem.h"
 
-int ringway_am_init(void);
-void ringway_am_exit(void);
-
-int ringway_am_open(void *context, void *data, struct ringway_call *call);
+extern const struct ringway_subsystem ringway_am;
 
 #endif

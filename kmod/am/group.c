@@ -148,7 +148,7 @@ static int check_open_args(const struct ringway_ioc_am_open *args, struct ringwa
 	return 0;
 }
 
-int ringway_am_open(void *context, void *data, struct ringway_call *call)
+static int group_open(void *context, void *data, struct ringway_call *call)
 {
 	struct ringway_ioc_am_open *args = data;
 	struct ringway_group *fresh, *group;
@@ -175,12 +175,23 @@ int ringway_am_open(void *context, void *data, struct ringway_call *call)
 	return err;
 }
 
-int __init ringway_am_init(void)
+static int names_init(void)
 {
 	return rhashtable_init(&names, &names_params);
 }
 
-void ringway_am_exit(void)
+static void names_exit(void)
 {
 	rhashtable_destroy(&names);
 }
+
+static const struct ringway_ioctl context_ioctls[] = {
+	RINGWAY_IOCTL_ROW(RINGWAY_AM_OPEN, group_open, struct ringway_ioc_am_open, reserved, 0), {}
+};
+
+const struct ringway_subsystem ringway_am = {
+	.init = names_init,
+	.exit = names_exit,
+	.feature = RINGWAY_FEATURE_MESSAGES,
+	.ioctls = context_ioctls,
+};

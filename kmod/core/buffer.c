@@ -53,7 +53,7 @@ static int buffer_pin_and_add(struct ringway_buffer *buffer, unsigned long addre
 	return err;
 }
 
-int ringway_buffer_register(void *object, void *data, struct ringway_call *call)
+static int buffer_register(void *object, void *data, struct ringway_call *call)
 {
 	struct ringway_context *context = object;
 	struct ringway_ioc_register *args = data;
@@ -110,7 +110,7 @@ static int buffer_remove(struct ringway_buffer *buffer, struct ringway_call *cal
 	return 0;
 }
 
-int ringway_buffer_unregister(void *object, void *data, struct ringway_call *call)
+static int buffer_unregister(void *object, void *data, struct ringway_call *call)
 {
 	struct ringway_ioc_unregister *args = data;
 	struct ringway_context *context = object;
@@ -137,3 +137,13 @@ void ringway_buffers_destroy(struct ringway_context *context)
 		kref_put(&buffer->ref, buffer_free);
 	xa_destroy(&context->buffers);
 }
+
+static const struct ringway_ioctl ioctls[] = {
+	RINGWAY_IOCTL_ROW(RINGWAY_BUFFER_REGISTER, buffer_register, struct ringway_ioc_register,
+			  reserved, 0),
+	RINGWAY_IOCTL_ROW(RINGWAY_BUFFER_UNREGISTER, buffer_unregister,
+			  struct ringway_ioc_unregister, reserved, 0),
+	{}
+};
+
+const struct ringway_subsystem ringway_buffers = { .ioctls = ioctls };

@@ -3,6 +3,7 @@
 #define RINGWAY_CORE_BUFFER_H
 
 #include "core/context.h"
+#include "core/subsystem.h"
 
 /**
  * struct ringway_buffer - pinned process memory
@@ -53,7 +54,6 @@ struct ringway_buffer *ringway_buffer_find(struct ringway_context *context, u32 
 void ringway_buffer_put(struct ringway_buffer *buffer);
 void ringway_buffers_destroy(struct ringway_context *context);
 
-int ringway_buffer_register(void *context, void *args, struct ringway_call *call);
-int ringway_buffer_unregister(void *context, void *args, struct ringway_call *call);
+extern const struct ringway_subsystem ringway_buffers;
 
 #endif

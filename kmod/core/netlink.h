@@ -7,6 +7,12 @@
 
 extern struct genl_family ringway_family;
 
+#define RINGWAY_COMMAND(_cmd, _doit, _policy)                        \
+	{                                                            \
+		.cmd = (_cmd), .doit = (_doit), .policy = (_policy), \
+		.maxattr = ARRAY_SIZE(_policy) - 1                   \
+	}
+
 int ringway_netlink_register(const struct genl_ops *ops, unsigned int count);
 void ringway_netlink_unregister(void);
 int ringway_netlink_require_admin(struct sk_buff *skb, struct genl_info *info);

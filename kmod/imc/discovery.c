@@ -92,7 +92,7 @@ static const char *add_controller(struct ringway_imc *imc, phys_addr_t base)
 }
 
 /* Fills in the zeroed @imc. Finding nothing is no error: @imc->absence says why. */
-void __init ringway_imc_discover(struct ringway_imc *imc)
+void ringway_imc_discover(struct ringway_imc *imc)
 {
 	const struct cpuinfo_x86 *cpu = &boot_cpu_data;
 	const char *fault = "this model's counters are not known";

@@ -68,3 +68,16 @@ int ringway_mem_open(void *context, void *data, struct ringway_call *call)
 		ringway_imc_watch(1);
 	return err;
 }
+
+static const struct ringway_ioctl context_ioctls[] = {
+	RINGWAY_IOCTL_ROW(RINGWAY_MEM_OPEN, ringway_mem_open, struct ringway_ioc_mem_open, page, 0),
+	{}
+};
+
+const struct ringway_subsystem ringway_imc = {
+	.init = ringway_imc_init,
+	.exit = ringway_imc_exit,
+	.feature = RINGWAY_FEATURE_MEM,
+	.absence = ringway_imc_absence,
+	.ioctls = context_ioctls,
+};

@@ -5,7 +5,9 @@
 
 #include <linux/ringway_mem.h>
 
-#include "core/ioctl.h"
+#include "core/subsystem.h"
+
+extern const struct ringway_subsystem ringway_imc;
 
 int ringway_imc_init(void);
 void ringway_imc_exit(void);

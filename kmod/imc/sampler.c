@@ -143,7 +143,7 @@ struct ringway_mem_page *ringway_imc_page(void)
 	return page;
 }
 
-int __init ringway_imc_init(void)
+int ringway_imc_init(void)
 {
 	BUILD_BUG_ON(sizeof(*page) > PAGE_SIZE);
 	ringway_imc_discover(&imc);

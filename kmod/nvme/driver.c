@@ -226,7 +226,7 @@ void ringway_release(struct ringway_controller *controller)
 	mutex_unlock(&claim_lock);
 }
 
-int __init ringway_nvme_init(void)
+int ringway_nvme_init(void)
 {
 	/* Rings, PRP entries and doorbell mappings all take host pages for NVMe pages. */
 	BUILD_BUG_ON(PAGE_SIZE != RINGWAY_NVME_PAGE_SIZE);

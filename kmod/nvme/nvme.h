@@ -5,8 +5,9 @@
 
 #include <linux/ringway_nvme.h>
 
-#include "core/ioctl.h"
-#include "core/netlink.h"
+#include "core/subsystem.h"
+
+extern const struct ringway_subsystem ringway_nvme;
 
 int ringway_nvme_init(void);
 void ringway_nvme_exit(void);

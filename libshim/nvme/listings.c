@@ -1,32 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Lists controllers, namespaces, grants and queues, each from a table of its fields. */
-#include <stdlib.h>
-#include <string.h>
+/* Lists controllers, namespaces, grants and queues. */
+#include <ringway/nvme_admin.h>
 
-#include "netlink.h"
-#include "nvme/pci.h"
-
-enum field_kind {
-	NUMBER,
-	OPTIONAL_ID,
-	FLAG,
-	TEXT,
-	ADDRESS,
-};
-
-struct field {
-	int attribute;
-	enum field_kind kind;
-	size_t offset;
-	size_t size;
-};
-
-/* Of the struct that RECORD names. */
-#define FIELD(attribute, kind, member)                                 \
-	{                                                              \
-		RINGWAY_A_##attribute, kind, offsetof(RECORD, member), \
-			sizeof(((RECORD *)0)->member)                  \
-	}
+#include "listing.h"
 
 #define COUNTER_FIELDS                                                                          \
 	FIELD(READS, NUMBER, counters.reads), FIELD(READ_BYTES, NUMBER, counters.read_bytes),   \
@@ -35,74 +11,11 @@ struct field {
 		FIELD(OTHERS, NUMBER, counters.others), FIELD(ERRORS, NUMBER, counters.errors), \
 		FIELD(DOORBELLS, NUMBER, counters.doorbells)
 
-struct listing {
-	const struct field *fields;
-	size_t record_size;
-	char *records;
-	int count;
-	int capacity;
-};
-
-static void store_field(char *record, const struct field *field, const struct nlattr *attribute)
-{
-	char *place = record + field->offset;
-
-	if (!attribute) {
-		if (field->kind == OPTIONAL_ID)
-			*(uint32_t *)place = RINGWAY_NO_ID;
-	} else if (field->kind == FLAG) {
-		*(bool *)place = true;
-	} else if (field->kind == TEXT) {
-		nla_strlcpy(place, attribute, field->size);
-	} else if (field->kind == ADDRESS) {
-		ringway_pci_format(nla_get_u64(attribute), place);
-	} else {
-		nla_memcpy(place, attribute, field->size);
-	}
-}
-
-static int add_record(struct nlattr **attributes, void *data)
-{
-	struct listing *listing = data;
-	char *record;
-
-	if (listing->count == listing->capacity) {
-		int capacity = 2 * listing->capacity + 8;
-		char *records = reallocarray(listing->records, capacity, listing->record_size);
-
-		if (!records)
-			return ringway_fail_memory();
-		listing->records = records;
-		listing->capacity = capacity;
-	}
-
-	record = listing->records + listing->count++ * listing->record_size;
-	memset(record, 0, listing->record_size);
-	for (const struct field *field = listing->fields; field->attribute; field++)
-		store_field(record, field, attributes[field->attribute]);
-	return 0;
-}
-
-/* @result is the address of a pointer to records. */
-static int list(int command, const char *action, const struct field *fields, size_t record_size,
-		void *result)
-{
-	struct listing listing = { fields, record_size };
-	int err = ringway_netlink_call(command, NULL, add_record, &listing, action);
-
-	if (err) {
-		free(listing.records);
-		return err;
-	}
-	memcpy(result, &listing.records, sizeof(listing.records));
-	return listing.count;
-}
-
 #define RECORD struct ringway_controller_record
 int ringway_nvme_list_controllers(struct ringway_controller_record **records)
 {
 	static const struct field fields[] = {
-		FIELD(PCI, ADDRESS, pci),
+		FIELD(PCI, PCI_ADDRESS, pci),
 		FIELD(MODEL, TEXT, model),
 		FIELD(SERIAL, TEXT, serial),
 		FIELD(FIRMWARE, TEXT, firmware),
@@ -116,8 +29,8 @@ int ringway_nvme_list_controllers(struct ringway_controller_record **records)
 		{},
 	};
 
-	return list(RINGWAY_CMD_NVME_GET_CONTROLLERS, "list the controllers", fields,
-		    sizeof(**records), records);
+	return ringway_list(RINGWAY_CMD_NVME_GET_CONTROLLERS, "list the controllers", fields,
+			    sizeof(**records), records);
 }
 #undef RECORD
 
@@ -125,16 +38,13 @@ int ringway_nvme_list_controllers(struct ringway_controller_record **records)
 int ringway_nvme_list_namespaces(struct ringway_namespace_record **records)
 {
 	static const struct field fields[] = {
-		FIELD(PCI, ADDRESS, pci),
-		FIELD(NSID, NUMBER, nsid),
-		FIELD(BLOCK_SIZE, NUMBER, block_size),
-		FIELD(BLOCKS, NUMBER, blocks),
-		FIELD(REFUSAL, TEXT, refusal),
-		{},
+		FIELD(PCI, PCI_ADDRESS, pci),	       FIELD(NSID, NUMBER, nsid),
+		FIELD(BLOCK_SIZE, NUMBER, block_size), FIELD(BLOCKS, NUMBER, blocks),
+		FIELD(REFUSAL, TEXT, refusal),	       {},
 	};
 
-	return list(RINGWAY_CMD_NVME_GET_NAMESPACES, "list the namespaces", fields,
-		    sizeof(**records), records);
+	return ringway_list(RINGWAY_CMD_NVME_GET_NAMESPACES, "list the namespaces", fields,
+			    sizeof(**records), records);
 }
 #undef RECORD
 
@@ -142,7 +52,7 @@ int ringway_nvme_list_namespaces(struct ringway_namespace_record **records)
 int ringway_nvme_list_grants(struct ringway_grant **records)
 {
 	static const struct field fields[] = {
-		FIELD(PCI, ADDRESS, pci),
+		FIELD(PCI, PCI_ADDRESS, pci),
 		FIELD(UID, OPTIONAL_ID, uid),
 		FIELD(GID, OPTIONAL_ID, gid),
 		FIELD(NSID, NUMBER, nsid),
@@ -153,8 +63,8 @@ int ringway_nvme_list_grants(struct ringway_grant **records)
 		{},
 	};
 
-	return list(RINGWAY_CMD_NVME_GET_GRANTS, "list the grants", fields, sizeof(**records),
-		    records);
+	return ringway_list(RINGWAY_CMD_NVME_GET_GRANTS, "list the grants", fields,
+			    sizeof(**records), records);
 }
 #undef RECORD
 
@@ -162,7 +72,7 @@ int ringway_nvme_list_grants(struct ringway_grant **records)
 int ringway_nvme_list_queues(struct ringway_queue_record **records)
 {
 	static const struct field fields[] = {
-		FIELD(PCI, ADDRESS, pci),
+		FIELD(PCI, PCI_ADDRESS, pci),
 		FIELD(QUEUE_ID, NUMBER, id),
 		FIELD(NSID, NUMBER, nsid),
 		FIELD(UID, NUMBER, uid),
@@ -173,7 +83,7 @@ int ringway_nvme_list_queues(struct ringway_queue_record **records)
 		{},
 	};
 
-	return list(RINGWAY_CMD_NVME_GET_QUEUES, "list the queues", fields, sizeof(**records),
-		    records);
+	return ringway_list(RINGWAY_CMD_NVME_GET_QUEUES, "list the queues", fields,
+			    sizeof(**records), records);
 }
 #undef RECORD

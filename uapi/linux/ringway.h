@@ -18,7 +18,7 @@
 #define RINGWAY_VERSION_MINOR 1
 #define RINGWAY_VERSION_PATCH 0
 
-/* Numbers: 0x00 core, 0x10 NVMe, 0x30 messages, 0x50 memory traffic. */
+/* Numbers: 0x00 core, 0x10 NVMe, 0x30 messages, 0x40 FPGA, 0x50 memory traffic. */
 #define RINGWAY_IOCTL(number) _IO(0xBC, number)
 
 #define RINGWAY_REASON_SIZE 160
@@ -50,6 +50,8 @@ struct ringway_region {
 #define RINGWAY_FEATURE_NVME	 (1U << 0)
 #define RINGWAY_FEATURE_MESSAGES (1U << 1)
 #define RINGWAY_FEATURE_MEM	 (1U << 2)
+#define RINGWAY_FEATURE_NETWORK	 (1U << 3)
+#define RINGWAY_FEATURE_FPGA	 (1U << 4)
 
 /**
  * struct ringway_ioc_query - RINGWAY_QUERY, on a context

@@ -41,6 +41,13 @@ enum ringway_netlink_command {
 	RINGWAY_CMD_NVME_GET_GRANTS,
 	/* Dump, likewise: PCI QUEUE_ID NSID UID PID DEPTH [DIRECT], and the counters. */
 	RINGWAY_CMD_NVME_GET_QUEUES,
+
+	/* Admin: MEM_EVENTS. Counts DRAM traffic with these perf events. */
+	RINGWAY_CMD_MEM_ATTACH,
+	/* Admin. Gives them up. */
+	RINGWAY_CMD_MEM_DETACH,
+
+	__RINGWAY_CMD_COUNT
 };
 
 enum ringway_netlink_attribute {
@@ -78,6 +85,11 @@ enum ringway_netlink_attribute {
 	RINGWAY_A_OTHERS,
 	RINGWAY_A_ERRORS,
 	RINGWAY_A_DOORBELLS,
+
+	RINGWAY_A_MEM_EVENTS, /* binary: as in <linux/ringway_mem.h> */
+	RINGWAY_A_ADDRESS, /* binary: a struct ringway_address */
+	RINGWAY_A_LOCAL_ADDRESS, /* the same */
+	RINGWAY_A_NAME, /* string */
 
 	__RINGWAY_A_COUNT
 };

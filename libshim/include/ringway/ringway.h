@@ -3,6 +3,7 @@
 #ifndef RINGWAY_RINGWAY_H
 #define RINGWAY_RINGWAY_H
 
+#include <ringway/address.h>
 #include <ringway/am.h>
 #include <ringway/am_collective.h>
 #include <ringway/am_group.h>
