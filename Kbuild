@@ -8,6 +8,7 @@ objects = $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(addprefix $(src)/,$(1)))
 ringway-y := $(call objects,kmod/*.c kmod/*/*.c kmod/net/cc/*.c)
 
 ccflags-y := -I$(src)/kmod -I$(src)/uapi
+ccflags-y += '-DRINGWAY_CC_FILES=$(patsubst kmod/net/cc/%.o,RINGWAY_CC_FILE(%),$(call objects,kmod/net/cc/*.c))'
 
 # $(call have,MACRO,WORD,HEADER) defines MACRO for kmod/core/compat.h if the header has the word.
 have = $(shell grep -qsw $(2) $(srctree)/include/$(3) && echo -D$(1))

@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-.PHONY: all user fio module test-programs bench-programs demo test bench lint format clean
+.PHONY: all user fio pmix module test-programs bench-programs demo test bench lint format clean
 all: user module
 
 ifneq ($(V),1)
@@ -38,13 +38,14 @@ link = $(call say,LD) && mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -
 build/obj/%.o: %.c Makefile
 	$(call say,CC)
 	mkdir -p $(@D)
-	$(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(call package_flags,--cflags,$(PACKAGES)) \
+	$(CC) -std=gnu11 $(WARNINGS) $(patsubst %,'%',$(INCLUDES)) $(call package_flags,--cflags,$(PACKAGES)) \
 		$(OBJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 build/obj/libshim/%.o: private PACKAGES := $(LIB_PACKAGES)
 build/obj/libshim/%.o: private OBJECT_FLAGS := -Ilibshim -fPIC -fno-semantic-interposition
 
-LIB_OBJECTS := $(call objects,libshim/*.c libshim/*/*.c)
+PMIX_OBJECTS := $(call objects,libshim/pmix/*.c)
+LIB_OBJECTS := $(filter-out $(PMIX_OBJECTS),$(call objects,libshim/*.c libshim/*/*.c))
 
 build/libringway.a: $(LIB_OBJECTS)
 	$(call say,AR)
@@ -57,12 +58,26 @@ build/libringway.so.0: $(LIB_OBJECTS) libshim/libringway.map
 build/libringway.so: build/libringway.so.0
 	ln -sf $(<F) $@
 
+# Optional: the library loads it when a PMIx launcher has started the program.
+build/libringway-pmix.so.0 $(PMIX_OBJECTS): private PACKAGES := pmix
+build/libringway-pmix.so.0: private LIB_PACKAGES :=
+build/libringway-pmix.so.0: $(PMIX_OBJECTS)
+	$(link) -shared -Wl,-soname,$(@F),-z,defs
+
+pmix: build/libringway-pmix.so.0
+
+# The module's congestion control, which "ringway cc replay" and the simulation run as it is.
+CC_SOURCES := $(wildcard kmod/net/cc/*.c)
+CC_FILES := $(subst $() ,,$(patsubst kmod/net/cc/%.c,RINGWAY_CC_FILE(%),$(CC_SOURCES)))
+INCLUDES += -idirafterkmod -DRINGWAY_CC_FILES=$(CC_FILES)
+build/obj/kmod/net/cc.o: kmod/net/cc
+
 build/ringway build/obj/tools/cli/%.o: private PACKAGES := $(CLI_PACKAGES)
-build/ringway: $(call objects,tools/cli/*.c) build/libringway.a
+build/ringway: $(call objects,tools/cli/*.c kmod/net/cc.c $(CC_SOURCES)) build/libringway.a
 	$(link)
 
 build/examples/%: build/obj/examples/%.o build/libringway.a
-	$(link)
+	$(link) -Wl,-rpath,'$$ORIGIN/..'
 
 build/tools/guest/%: build/obj/tools/guest/%.o
 	$(link)
@@ -117,11 +132,12 @@ endif
 
 # Tests and benchmarks
 
-build/obj/tests/%.o: private OBJECT_FLAGS := -Itests/harness -Itools/cli -Ikmod
+build/obj/tests/%.o: private OBJECT_FLAGS := -Itests/harness -Itools/cli
 build/tests/check/% build/tests/guest/% build/obj/tests/check/%.o build/obj/tests/guest/%.o \
 build/obj/tests/harness/%.o: private PACKAGES := check
 
-build/tests/harness.a: $(call objects,tests/harness/*.c) build/obj/tools/cli/quantity.o
+build/tests/harness.a: $(call objects,tests/harness/*.c tools/cli/quantity.c $(CC_SOURCES) \
+	$(patsubst %,kmod/net/%.c,cc feedback mirror ranges receiver sender))
 	mkdir -p $(@D)
 	rm -f $@
 	$(AR) rcs $@ $^
@@ -129,7 +145,7 @@ build/tests/harness.a: $(call objects,tests/harness/*.c) build/obj/tools/cli/qua
 build/tests/%: build/obj/tests/%.o build/tests/harness.a build/libringway.a
 	$(link)
 
-test-programs: user fio $(call programs,tests/check/*.c tests/guest/*.c)
+test-programs: user fio pmix $(call programs,tests/check/*.c tests/guest/*.c)
 
 # Each area of the benchmark adds its programs to bench-programs.
 include $(wildcard tests/bench/*.mk tests/*.mk)
@@ -153,7 +169,7 @@ bench:
 
 lint:
 	tools/packages lint
-	+USER_FLAGS='-std=gnu11 $(WARNINGS) $(INCLUDES) -Ilibshim' PACKAGES='$(LIB_PACKAGES) $(CLI_PACKAGES)' \
+	+USER_FLAGS='-std=gnu11 $(WARNINGS) $(INCLUDES) -Ilibshim' PACKAGES='$(LIB_PACKAGES) $(CLI_PACKAGES) pmix' \
 		tools/lint
 
 # kbuild's own checks, in a tree of their own because they change the flags.

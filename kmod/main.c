@@ -7,13 +7,11 @@
 #include "core/buffer.h"
 #include "core/context.h"
 #include "imc/imc.h"
+#include "net/net.h"
 #include "nvme/nvme.h"
 
 static const struct ringway_subsystem *const subsystems[] = {
-	&ringway_buffers,
-	&ringway_am,
-	&ringway_imc,
-	&ringway_nvme,
+	&ringway_buffers, &ringway_net, &ringway_am, &ringway_imc, &ringway_nvme,
 };
 
 /* The subsystems' tables, end to end. */

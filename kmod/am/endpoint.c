@@ -1,39 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* An endpoint: the file through which one rank maps its group, sleeps and wakes others. */
 #include <linux/mm.h>
-#include <linux/mmu_notifier.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
 #include <linux/poll.h>
 #include <linux/slab.h>
 
 #include "am/endpoint.h"
-#include "am/group.h"
 #include "core/file.h"
-
-/**
- * struct ringway_endpoint - a rank
- * @group: a reference
- * @rank: its seat there
- * @notifier: ends the rank with the address space that joined. The file's
- *            release would come too late: a child may hold the file, and a
- *            large process frees its memory for seconds before it closes files.
- * @control: where the control region is in the file
- * @channels: where the channels are: at 0, as in the group's shared memory
- */
-struct ringway_endpoint {
-	struct ringway_group *group;
-	u32 rank;
-	struct mmu_notifier notifier;
-	struct ringway_region control;
-	struct ringway_region channels;
-};
 
 static void endpoint_leave(struct mmu_notifier *notifier, struct mm_struct *mm)
 {
 	struct ringway_endpoint *endpoint = container_of(notifier, typeof(*endpoint), notifier);
 
 	ringway_roster_leave(endpoint->group->roster, endpoint->rank, endpoint);
+	ringway_remote_leave(endpoint);
 }
 
 static const struct mmu_notifier_ops endpoint_notifier_ops = {
@@ -44,7 +25,12 @@ static void endpoint_free(struct ringway_endpoint *endpoint)
 {
 	/* This calls endpoint_leave(), unless the process's exit has. */
 	mmu_notifier_unregister(&endpoint->notifier, endpoint->notifier.mm);
+	ringway_ranks_remove(endpoint);
+	if (endpoint->port)
+		ringway_port_put(endpoint->port);
 	ringway_group_put(endpoint->group);
+	put_pid(endpoint->pid);
+	mutex_destroy(&endpoint->lock);
 	kfree(endpoint);
 }
 
@@ -80,7 +66,9 @@ static int endpoint_mmap(struct file *file, struct vm_area_struct *vma)
 
 	if (ringway_vma_is(vma, &endpoint->control))
 		return map_control(endpoint, vma);
-	return map_channels(endpoint, vma);
+	if (ringway_vma_is(vma, &endpoint->channels))
+		return map_channels(endpoint, vma);
+	return ringway_remote_map(endpoint, vma);
 }
 
 static __poll_t endpoint_poll(struct file *file, poll_table *table)
@@ -113,9 +101,17 @@ static long endpoint_ioctl(struct file *file, unsigned int command, unsigned lon
 	static const struct ringway_ioctl ioctls[] = {
 		RINGWAY_IOCTL_ROW(RINGWAY_AM_WAKE, endpoint_wake, struct ringway_ioc_am_wake,
 				  reserved, 0),
+		RINGWAY_IOCTL_ROW(RINGWAY_AM_LISTEN, ringway_remote_listen,
+				  struct ringway_ioc_am_listen, line_megabits, 0),
+		RINGWAY_IOCTL_ROW(RINGWAY_AM_CONNECT, ringway_remote_connect,
+				  struct ringway_ioc_am_connect, link, 0),
+		RINGWAY_IOCTL_ROW(RINGWAY_AM_HANG_UP, ringway_remote_hang_up,
+				  struct ringway_ioc_header, reason, 0),
 		{}
 	};
 
+	if (likely(command == RINGWAY_AM_PUSH))
+		return ringway_remote_push(file->private_data, args);
 	return ringway_dispatch(ioctls, file->private_data, command, args);
 }
 
@@ -128,16 +124,13 @@ static const struct file_operations endpoint_fops = {
 	.compat_ioctl = compat_ptr_ioctl,
 };
 
-static int check_join_args(const struct ringway_group *group,
-			   const struct ringway_ioc_am_join *args, struct ringway_call *call)
+int ringway_check_ring_bytes(u32 bytes, struct ringway_call *call)
 {
-	if (!args->ring_bytes || args->ring_bytes % RINGWAY_AM_MIN_RING_BYTES ||
-	    args->ring_bytes > RINGWAY_AM_MAX_RING_BYTES)
-		return ringway_fail(call, -EINVAL,
-				    "a ring's size is a multiple of %u bytes up to %u MiB, not %u",
-				    RINGWAY_AM_MIN_RING_BYTES, RINGWAY_AM_MAX_RING_BYTES >> 20,
-				    args->ring_bytes);
-	return ringway_group_check_rank(group, args->rank, call);
+	if (bytes && !(bytes % RINGWAY_AM_MIN_RING_BYTES) && bytes <= RINGWAY_AM_MAX_RING_BYTES)
+		return 0;
+	return ringway_fail(call, -EINVAL,
+			    "a ring's size is a multiple of %u bytes up to %u MiB, not %u",
+			    RINGWAY_AM_MIN_RING_BYTES, RINGWAY_AM_MAX_RING_BYTES >> 20, bytes);
 }
 
 static struct ringway_endpoint *endpoint_alloc(struct ringway_group *group,
@@ -149,6 +142,7 @@ static struct ringway_endpoint *endpoint_alloc(struct ringway_group *group,
 
 	if (!endpoint)
 		return ERR_PTR(-ENOMEM);
+	mutex_init(&endpoint->lock);
 	endpoint->notifier.ops = &endpoint_notifier_ops;
 	err = mmu_notifier_register(&endpoint->notifier, current->mm);
 	if (err) {
@@ -158,6 +152,7 @@ static struct ringway_endpoint *endpoint_alloc(struct ringway_group *group,
 
 	endpoint->group = ringway_group_get(group);
 	endpoint->rank = args->rank;
+	endpoint->pid = get_pid(task_tgid(current));
 	endpoint->channels.length = PAGE_ALIGN(size * size * args->ring_bytes);
 	endpoint->control.offset = endpoint->channels.length;
 	endpoint->control.length = ringway_roster_control_bytes(group->roster);
@@ -181,7 +176,8 @@ int ringway_endpoint_create(void *group, void *data, struct ringway_call *call)
 {
 	struct ringway_ioc_am_join *args = data;
 	struct ringway_endpoint *endpoint;
-	int err = check_join_args(group, args, call);
+	int err = ringway_check_ring_bytes(args->ring_bytes, call) ?:
+			  ringway_group_check_rank(group, args->rank, call);
 
 	if (err)
 		return err;
@@ -196,5 +192,5 @@ int ringway_endpoint_create(void *group, void *data, struct ringway_call *call)
 
 	args->control = endpoint->control;
 	args->channels = endpoint->channels;
-	return take_seat(endpoint, args->ring_bytes, call);
+	return ringway_ranks_add(endpoint) ?: take_seat(endpoint, args->ring_bytes, call);
 }

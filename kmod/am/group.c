@@ -189,9 +189,14 @@ static const struct ringway_ioctl context_ioctls[] = {
 	RINGWAY_IOCTL_ROW(RINGWAY_AM_OPEN, group_open, struct ringway_ioc_am_open, reserved, 0), {}
 };
 
+static const struct genl_ops commands[] = {
+	{ .cmd = RINGWAY_CMD_AM_GET_RANKS, .dumpit = ringway_ranks_dump }, {}
+};
+
 const struct ringway_subsystem ringway_am = {
 	.init = names_init,
 	.exit = names_exit,
 	.feature = RINGWAY_FEATURE_MESSAGES,
 	.ioctls = context_ioctls,
+	.commands = commands,
 };

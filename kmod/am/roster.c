@@ -110,7 +110,7 @@ static void depart(struct ringway_roster *roster, u32 rank)
 
 	/* Unwatched senders leave their fast path, and then find the flag. */
 	WRITE_ONCE(doorbell->gone, 1);
-	memset(doorbell->watched, 0, roster->size);
+	memset(doorbell->watched, 0, sizeof(doorbell->watched));
 
 	WRITE_ONCE(shown->departures[roster->departed], rank);
 	roster->departed++;

@@ -5,6 +5,7 @@
 
 #include <sys/param.h>
 
+#include <linux/ringway_net.h>
 #include <ringway/am.h>
 
 #include "../internal.h"
@@ -104,10 +105,40 @@ struct outbound {
 	__u8 seen_congested;
 };
 
-/* @departed is set once all that the rank had sent has been delivered. */
+/**
+ * struct place - where a rank is
+ * @seat: its number in this machine's group, or REMOTE
+ * @link: if it is remote, the link's region once that is mapped
+ * @address: and where it listens
+ */
+struct place {
+	unsigned int seat;
+	struct ringway_am_link *link;
+	struct ringway_address address;
+};
+
+#define REMOTE (~0U)
+
+/**
+ * struct peer - a rank, as another sees it
+ * @queueing: among the peers with a queue
+ * @gathering: among the remote peers whose last messages the module may be holding
+ * @rank: its number
+ * @place: where it is
+ * @capacity: the bytes of records that each of the two rings holds
+ * @is_gathering: it is in that list
+ * @departed: it has, and all that it had sent has been delivered
+ * @doorbell: its own, or its link's stand-in
+ * @in: from it
+ * @out: to it
+ */
 struct peer {
 	LIST_ENTRY(peer) queueing;
+	SLIST_ENTRY(peer) gathering;
 	unsigned int rank;
+	struct place place;
+	size_t capacity;
+	bool is_gathering;
 	bool departed;
 	struct ringway_am_doorbell *doorbell;
 	struct inbound in;
@@ -143,13 +174,33 @@ struct posted {
 	struct ringway_am_envelope envelope;
 };
 
-/* What joining gives. @fd is the endpoint's file, and @owner the process that joined. */
+/**
+ * struct membership - what joining gives
+ * @fd: the endpoint's file
+ * @owner: the process that joined
+ * @rank: in the job
+ * @size: of the job
+ * @seats: how many of its ranks are on this machine
+ * @places: by rank; or NULL if each rank's seat is its number
+ * @ring_bytes: of a local channel
+ * @remote_ring_bytes: of a link's
+ * @peer_timeout_ms: for links
+ * @held_bytes: the limit on heap memory, or 0
+ * @control: the control region
+ * @control_bytes: its size
+ * @channels: the local channels
+ * @channels_bytes: their size
+ */
 struct membership {
 	int fd;
 	pid_t owner;
 	unsigned int rank;
 	unsigned int size;
+	unsigned int seats;
+	struct place *places;
 	size_t ring_bytes;
+	size_t remote_ring_bytes;
+	unsigned int peer_timeout_ms;
 	size_t held_bytes;
 	struct ringway_am_control *control;
 	size_t control_bytes;
@@ -164,7 +215,6 @@ struct membership {
  * @doorbell: its own
  * @peers: by rank, itself included
  * @watched: whose channel each of @fast.watches is
- * @capacity: the bytes of records that a ring holds
  * @in_handler: the program's code is running inside a call of the library
  * @moved: something has gone into or out of a ring since this was cleared
  * @crowded: there are more ranks than CPUs
@@ -173,9 +223,12 @@ struct membership {
  * @posted: the receive in progress, or NULL
  * @kept: messages without a handler, oldest first
  * @queueing: the peers whose queues are not empty
+ * @gathering: see struct peer
  * @held_bytes: heap memory in messages
  * @queued_bytes: the part of that in queues
- * @departures_seen: how many of the roster's departures have been dealt with
+ * @roster_seen: how many of the roster's departures have been dealt with
+ * @departures: the ranks that have departed, local or remote, in that order
+ * @departures_seen: how many those are
  * @departures_told: how many of those a poll has reported
  * @blamed: the rank that the last -EPIPE was about
  * @collective: the number of the collective in progress, from 1, or 0
@@ -189,7 +242,6 @@ struct endpoint {
 	struct ringway_am_doorbell *doorbell;
 	struct peer *peers;
 	struct peer *watched[RINGWAY_AM_MAX_WATCHES];
-	size_t capacity;
 	bool in_handler;
 	bool moved;
 	bool crowded;
@@ -198,8 +250,11 @@ struct endpoint {
 	struct posted *posted;
 	struct message_list kept;
 	struct peer_list queueing;
+	SLIST_HEAD(, peer) gathering;
 	size_t held_bytes;
 	size_t queued_bytes;
+	unsigned int roster_seen;
+	unsigned short *departures;
 	unsigned int departures_seen;
 	unsigned int departures_told;
 	int blamed;
@@ -211,10 +266,15 @@ struct endpoint {
 
 #define endpoint_of(handle) ((struct endpoint *)(handle))
 
-/* The most data that one part can carry. */
-static inline size_t ringway_am_max_part(const struct endpoint *self)
+static inline struct place ringway_am_place(const struct membership *group, unsigned int rank)
 {
-	return self->capacity / 4 - RINGWAY_AM_RECORD_BYTES(sizeof(struct ringway_am_part));
+	return group->places ? group->places[rank] : (struct place){ rank };
+}
+
+/* The most data that one part can carry. */
+static inline size_t ringway_am_max_part(const struct peer *peer)
+{
+	return peer->capacity / 4 - RINGWAY_AM_RECORD_BYTES(sizeof(struct ringway_am_part));
 }
 
 /**
@@ -245,14 +305,17 @@ int ringway_am_check_rank(const struct endpoint *self, unsigned int rank);
 int ringway_am_check_handler(unsigned int handler);
 int ringway_am_check_may_wait(const struct endpoint *self);
 int ringway_am_blame(struct endpoint *self, unsigned int rank);
+unsigned int ringway_am_rank_in_seat(const struct membership *group, unsigned int seat);
 
 /* ring.c */
-bool ringway_am_make_room(struct endpoint *self, struct peer *peer, size_t length);
+bool ringway_am_make_room(struct peer *peer, size_t length);
 void ringway_am_publish_part(struct peer *peer, unsigned int handler, size_t total, size_t offset,
 			     size_t length);
 int ringway_am_push(struct endpoint *self, struct peer *peer, struct message *message);
 void ringway_am_stall(struct peer *peer, __u32 released, __u8 congested);
 int ringway_am_wake(struct endpoint *self, const struct peer *peer);
+int ringway_am_notify_remote(struct endpoint *self, struct peer *peer);
+int ringway_am_push_gathered(struct endpoint *self);
 
 /* send.c */
 int ringway_am_send_to(struct endpoint *self, struct peer *peer, unsigned int handler,

@@ -96,9 +96,15 @@ static int blame_first(struct endpoint *self, uint64_t collective)
 	/* The entries must not be read before their count. */
 	unsigned int departed = __atomic_load_n(&roster->departed, __ATOMIC_ACQUIRE);
 
-	for (unsigned int i = 0; i < departed; i++)
-		if (self->peers[roster->departures[i]].doorbell->collectives < collective)
-			return ringway_am_blame(self, roster->departures[i]);
+	for (unsigned int i = 0; i < self->departures_seen; i++)
+		if (self->peers[self->departures[i]].doorbell->collectives < collective)
+			return ringway_am_blame(self, self->departures[i]);
+	for (unsigned int i = self->roster_seen; i < departed; i++) {
+		unsigned int rank = ringway_am_rank_in_seat(&self->group, roster->departures[i]);
+
+		if (self->peers[rank].doorbell->collectives < collective)
+			return ringway_am_blame(self, rank);
+	}
 	return -EPIPE;
 }
 

@@ -25,7 +25,7 @@ static int release(struct endpoint *self, struct peer *peer)
 	/* The sender must not get the space before this rank has read it. */
 	__atomic_store_n(&in->channel->released, (in->head - in->channel->ring) * sizeof(*in->head),
 			 __ATOMIC_RELEASE);
-	in->release_at = in->head + self->capacity / 4 / sizeof(*in->head);
+	in->release_at = in->head + peer->capacity / 4 / sizeof(*in->head);
 	return ringway_am_wake_stalled(self, peer);
 }
 
@@ -155,7 +155,7 @@ static int take_shorts(struct endpoint *self, struct peer *peer, __u64 header)
 	} while ((__u16)header == expected);
 
 	peer->in.head = head;
-	if (count > 1 && !header)
+	if (count > 1 && !header && !peer->place.link)
 		let_stream_run_ahead(peer, count);
 	return count;
 }

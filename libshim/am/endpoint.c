@@ -2,6 +2,8 @@
 /* An endpoint's private state over its group's memory, and the checks that many calls make. */
 #include <stdlib.h>
 
+#include <ringway/address.h>
+
 #include "am.h"
 
 #define DEFAULT_RING_BYTES (512U << 10)
@@ -16,11 +18,12 @@ size_t ringway_am_default_ring_bytes(unsigned int size)
 	return MAX(share - share % RINGWAY_AM_MIN_RING_BYTES, RINGWAY_AM_MIN_RING_BYTES);
 }
 
+/* Between two seats. */
 static struct ringway_am_channel *channel_between(const struct membership *group, unsigned int from,
 						  unsigned int to)
 {
 	return (void *)(group->channels +
-			RINGWAY_AM_CHANNEL_OFFSET(group->size, group->ring_bytes, from, to));
+			RINGWAY_AM_CHANNEL_OFFSET(group->seats, group->ring_bytes, from, to));
 }
 
 static struct ringway_am_slot *slots_between(const struct membership *group, unsigned int from,
@@ -29,46 +32,69 @@ static struct ringway_am_slot *slots_between(const struct membership *group, uns
 	return channel_between(group, MIN(from, to), MAX(from, to))->express[from > to];
 }
 
+static void find_local_peer(const struct membership *group, struct peer *peer)
+{
+	unsigned int own = ringway_am_place(group, group->rank).seat, seat = peer->place.seat;
+
+	peer->capacity = group->ring_bytes - sizeof(struct ringway_am_channel);
+	peer->doorbell = &group->control->doorbells[seat];
+	peer->in.channel = channel_between(group, seat, own);
+	peer->in.express = slots_between(group, seat, own);
+	peer->out.channel = channel_between(group, own, seat);
+	peer->out.route->express = slots_between(group, own, seat);
+}
+
+/* A link carries no express messages, so its slots are always full one way and empty the other. */
+static void find_remote_peer(const struct membership *group, struct peer *peer)
+{
+	char *channels = (char *)peer->place.link + RINGWAY_AM_LINK_BYTES;
+
+	peer->capacity = group->remote_ring_bytes - sizeof(struct ringway_am_channel);
+	peer->doorbell = &peer->place.link->doorbell;
+	peer->in.channel = (void *)(channels + group->remote_ring_bytes);
+	peer->in.express = peer->in.channel->express[0];
+	peer->out.channel = (void *)channels;
+	peer->out.route->express = peer->out.channel->express[0];
+	peer->out.route->express[RINGWAY_AM_SLOT(RINGWAY_AM_FIRST_TURN)].header = 1;
+}
+
 static void peer_init(struct endpoint *self, unsigned int rank)
 {
 	struct ringway_am_route *route = &self->fast.routes[rank];
 	const struct membership *group = &self->group;
 	struct peer *peer = &self->peers[rank];
 
+	*route = (struct ringway_am_route){ .turn = RINGWAY_AM_FIRST_TURN };
 	peer->rank = rank;
-	peer->doorbell = &group->control->doorbells[rank];
+	peer->place = ringway_am_place(group, rank);
+	peer->out.route = route;
+	if (peer->place.link)
+		find_remote_peer(group, peer);
+	else
+		find_local_peer(group, peer);
 
-	peer->in.channel = channel_between(group, rank, group->rank);
 	peer->in.head = peer->in.channel->ring;
-	peer->in.release_at = peer->in.head + self->capacity / 4 / sizeof(*peer->in.head);
-	peer->in.express = slots_between(group, rank, group->rank);
+	peer->in.release_at = peer->in.head + peer->capacity / 4 / sizeof(*peer->in.head);
 	peer->in.turn = RINGWAY_AM_FIRST_TURN;
 
-	peer->out.channel = channel_between(group, group->rank, rank);
-	peer->out.route = route;
 	peer->out.limit = peer->out.channel->ring;
 	peer->out.window = peer->out.limit;
 	TAILQ_INIT(&peer->out.queue);
 
-	*route = (struct ringway_am_route){
-		.tail = peer->out.limit,
-		.limit = peer->out.limit,
-		.express = slots_between(group, group->rank, rank),
-		.watched = &peer->doorbell->watched[group->rank],
-		.turn = RINGWAY_AM_FIRST_TURN,
-	};
+	route->tail = peer->out.limit;
+	route->limit = peer->out.limit;
+	route->watched = &peer->doorbell->watched[group->rank];
 }
 
 static void endpoint_init(struct endpoint *self, const struct membership *group)
 {
 	self->group = *group;
 	self->group.held_bytes = group->held_bytes ?: DEFAULT_HELD_BYTES;
-	self->doorbell = &group->control->doorbells[group->rank];
+	self->doorbell = &group->control->doorbells[ringway_am_place(group, group->rank).seat];
 	self->fast.rank = group->rank;
 	self->fast.size = group->size;
 	self->fast.rung = &self->doorbell->rung;
-	self->capacity = group->ring_bytes - sizeof(struct ringway_am_channel);
-	self->crowded = group->size > group->control->roster.cpus;
+	self->crowded = group->seats > group->control->roster.cpus;
 	self->spin_us = DEFAULT_SPIN_US;
 	self->blamed = -1;
 	self->last_collective = UINT64_MAX;
@@ -83,6 +109,7 @@ static void endpoint_init(struct endpoint *self, const struct membership *group)
 static void endpoint_free(struct endpoint *self)
 {
 	free(self->scratch);
+	free(self->departures);
 	free(self->fast.routes);
 	free(self->peers);
 	free(self);
@@ -98,7 +125,8 @@ int ringway_am_attach(const struct membership *group, struct ringway_endpoint **
 		return ringway_fail_memory();
 	self->peers = calloc(group->size, sizeof(*self->peers));
 	self->fast.routes = aligned_alloc(route_size, group->size * route_size);
-	if (!self->peers || !self->fast.routes) {
+	self->departures = calloc(group->size, sizeof(*self->departures));
+	if (!self->peers || !self->fast.routes || !self->departures) {
 		endpoint_free(self);
 		return ringway_fail_memory();
 	}
@@ -184,8 +212,28 @@ int ringway_am_check_may_wait(const struct endpoint *self)
 
 int ringway_am_blame(struct endpoint *self, unsigned int rank)
 {
+	const struct place *place = &self->peers[rank].place;
+	unsigned int state = place->link ? ringway_am_peek(&place->link->state) : RINGWAY_LINK_LEFT;
+	char address[RINGWAY_ADDRESS_SIZE];
+
 	self->blamed = rank;
+	if (state == RINGWAY_LINK_SILENT)
+		return ringway_fail(-EPIPE, "rank %u at %s has not answered for %u ms", rank,
+				    ringway_address_text(&place->address, address),
+				    self->group.peer_timeout_ms);
+	if (state == RINGWAY_LINK_BROKEN)
+		return ringway_fail(-EPIPE, "a ring shared with rank %u at %s is corrupt", rank,
+				    ringway_address_text(&place->address, address));
 	return ringway_fail(-EPIPE, "rank %u has left the group, exited or been killed", rank);
+}
+
+unsigned int ringway_am_rank_in_seat(const struct membership *group, unsigned int seat)
+{
+	unsigned int rank = seat;
+
+	while (rank < group->size - 1 && ringway_am_place(group, rank).seat != seat)
+		rank++;
+	return rank;
 }
 
 int ringway_am_departed(const struct ringway_endpoint *endpoint)

@@ -166,9 +166,34 @@ int ringway_am_poll_from(struct ringway_endpoint *endpoint, unsigned int index)
 	return tally.count ?: tally.err;
 }
 
+/* Delivers the last of what @peer sent. Returns whether it could. */
+static bool see_off(struct endpoint *self, struct peer *peer, struct tally *tally)
+{
+	while (peer->in.opened && has_news(peer))
+		if (!add_up(tally, ringway_am_deliver(self, peer)))
+			return false;
+
+	if (peer->in.watch)
+		unwatch(self, peer->in.watch - self->fast.watches);
+	ringway_am_drop_assembly(self, peer);
+	ringway_am_drop_queue(self, peer);
+	peer->departed = true;
+	self->departures[self->departures_seen++] = peer->rank;
+	self->fast.countdown = 0;
+	self->last_collective = MIN(self->last_collective,
+				    ringway_am_peek(&peer->doorbell->collectives));
+	return true;
+}
+
 static void answer_bell(struct endpoint *self, struct peer *peer, struct tally *tally)
 {
 	peer->in.opened = true;
+	/* A remote rank's departure is not in the roster. Its last records must not be read sooner. */
+	if (peer->place.link && __atomic_load_n(&peer->doorbell->gone, __ATOMIC_ACQUIRE)) {
+		if (!peer->departed && !see_off(self, peer, tally))
+			ringway_am_ring_for_news(self, peer);
+		return;
+	}
 	if (peer->in.watch)
 		return;
 	if (self->fast.watch_count < RINGWAY_AM_MAX_WATCHES) {
@@ -190,24 +215,6 @@ static void answer_bells(struct endpoint *self, struct tally *tally)
 	}
 }
 
-/* Delivers the last of what @peer sent. Returns whether it could. */
-static bool see_off(struct endpoint *self, struct peer *peer, struct tally *tally)
-{
-	while (peer->in.opened && has_news(peer))
-		if (!add_up(tally, ringway_am_deliver(self, peer)))
-			return false;
-
-	if (peer->in.watch)
-		unwatch(self, peer->in.watch - self->fast.watches);
-	ringway_am_drop_assembly(self, peer);
-	ringway_am_drop_queue(self, peer);
-	peer->departed = true;
-	self->fast.countdown = 0;
-	self->last_collective = MIN(self->last_collective,
-				    ringway_am_peek(&peer->doorbell->collectives));
-	return true;
-}
-
 static void answer_doorbell(struct endpoint *self, struct tally *tally)
 {
 	const struct ringway_am_roster *roster = &self->group.control->roster;
@@ -219,8 +226,10 @@ static void answer_doorbell(struct endpoint *self, struct tally *tally)
 	departed = __atomic_load_n(&roster->departed, __ATOMIC_ACQUIRE);
 	answer_bells(self, tally);
 
-	for (; self->departures_seen < departed; self->departures_seen++) {
-		if (!see_off(self, &self->peers[roster->departures[self->departures_seen]],
+	for (; self->roster_seen < departed; self->roster_seen++) {
+		unsigned int seat = roster->departures[self->roster_seen];
+
+		if (!see_off(self, &self->peers[ringway_am_rank_in_seat(&self->group, seat)],
 			     tally)) {
 			poke(&self->doorbell->rung, 1);
 			break;
@@ -263,8 +272,7 @@ int ringway_am_tell_departure(struct endpoint *self)
 {
 	if (self->departures_told == self->departures_seen)
 		return 0;
-	return ringway_am_blame(self,
-				self->group.control->roster.departures[self->departures_told++]);
+	return ringway_am_blame(self, self->departures[self->departures_told++]);
 }
 
 int ringway_am_poll_slow(struct ringway_endpoint *endpoint, bool tell)

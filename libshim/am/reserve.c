@@ -8,13 +8,13 @@ int ringway_am_fail_reserved(const struct peer *peer)
 }
 
 /* Returns NULL if the message would have to wait, or needs several records. */
-static void *reserve_in_ring(struct endpoint *self, struct peer *peer, size_t length)
+static void *reserve_in_ring(struct peer *peer, size_t length)
 {
 	size_t prefix = length > RINGWAY_AM_MAX_SHORT ? sizeof(struct ringway_am_part) : 0;
 
-	if (length > ringway_am_max_part(self) || !TAILQ_EMPTY(&peer->out.queue) ||
+	if (length > ringway_am_max_part(peer) || !TAILQ_EMPTY(&peer->out.queue) ||
 	    ringway_am_peek(&peer->doorbell->congested) ||
-	    !ringway_am_make_room(self, peer, prefix + length))
+	    !ringway_am_make_room(peer, prefix + length))
 		return NULL;
 	return (char *)(peer->out.route->tail + 1) + prefix;
 }
@@ -32,7 +32,7 @@ int ringway_am_reserve(struct ringway_endpoint *endpoint, unsigned int to, size_
 	if (peer->out.reserved)
 		return ringway_am_fail_reserved(peer);
 
-	peer->out.reserved = reserve_in_ring(self, peer, length);
+	peer->out.reserved = reserve_in_ring(peer, length);
 	if (!peer->out.reserved) {
 		err = ringway_am_hold(self, length, &peer->out.staged);
 		if (err)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The sending end of a channel: finds room, writes records and tells the receiver. */
+#include <sys/ioctl.h>
+
 #include "am.h"
 
 /* A long payload goes in a few parts, so that the receiver copies one out while the next goes in. */
@@ -18,8 +20,43 @@ int ringway_am_wake(struct endpoint *self, const struct peer *peer)
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	if (!ringway_am_peek(&peer->doorbell->asleep))
 		return 0;
-	args = (struct ringway_ioc_am_wake){ .rank = peer->rank };
+	args = (struct ringway_ioc_am_wake){ .rank = peer->place.seat };
 	return ringway_ioctl(self->group.fd, RINGWAY_AM_WAKE, &args, "wake a rank");
+}
+
+static int push_link(struct endpoint *self, const struct peer *peer)
+{
+	if (ringway_likely(!ioctl(self->group.fd, RINGWAY_AM_PUSH, (unsigned long)peer->rank)))
+		return 0;
+	return ringway_fail_errno("cannot send to rank %u", peer->rank);
+}
+
+int ringway_am_notify_remote(struct endpoint *self, struct peer *peer)
+{
+	/* Either the module sees the record after it clears the flag, or this sees the flag clear. */
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	if (!ringway_am_peek(&peer->place.link->polled))
+		return push_link(self, peer);
+	if (ringway_unlikely(!peer->is_gathering)) {
+		peer->is_gathering = true;
+		SLIST_INSERT_HEAD(&self->gathering, peer, gathering);
+	}
+	return 0;
+}
+
+/* A rank that waits has no more messages to add to those that the module is gathering. */
+int ringway_am_push_gathered(struct endpoint *self)
+{
+	struct peer *peer;
+	int err = 0;
+
+	while (!err && (peer = SLIST_FIRST(&self->gathering))) {
+		SLIST_REMOVE_HEAD(&self->gathering, gathering);
+		peer->is_gathering = false;
+		if (ringway_am_peek(&peer->place.link->polled) && !peer->out.stalled)
+			err = push_link(self, peer);
+	}
+	return err;
 }
 
 int ringway_am_notify_slow(struct ringway_endpoint *endpoint, unsigned int to)
@@ -27,6 +64,8 @@ int ringway_am_notify_slow(struct ringway_endpoint *endpoint, unsigned int to)
 	struct endpoint *self = endpoint_of(endpoint);
 	struct peer *peer = &self->peers[to];
 
+	if (peer->place.link)
+		return ringway_am_notify_remote(self, peer);
 	/* The bell must not overtake the message, nor the summary the bell. */
 	__atomic_store_n(&peer->doorbell->bells[endpoint->rank], 1, __ATOMIC_RELEASE);
 	__atomic_store_n(&peer->doorbell->rung, 1, __ATOMIC_RELEASE);
@@ -59,7 +98,7 @@ static void wrap(struct outbound *out)
 }
 
 /* Returns whether a record with a body of @length now fits at the tail. */
-bool ringway_am_make_room(struct endpoint *self, struct peer *peer, size_t length)
+bool ringway_am_make_room(struct peer *peer, size_t length)
 {
 	struct outbound *out = &peer->out;
 	__u64 *ring = out->channel->ring, *head;
@@ -71,7 +110,7 @@ bool ringway_am_make_room(struct endpoint *self, struct peer *peer, size_t lengt
 	/* New records must not overtake the receiver's reading of the old ones. */
 	released = __atomic_load_n(&out->channel->released, __ATOMIC_ACQUIRE);
 	head = ring + released / sizeof(*ring);
-	out->limit = head > out->route->tail ? head : ring + self->capacity / sizeof(*ring);
+	out->limit = head > out->route->tail ? head : ring + peer->capacity / sizeof(*ring);
 	if (!fits(out, length) && head <= out->route->tail &&
 	    ringway_am_record_end(ring, length) < head) {
 		wrap(out);
@@ -124,17 +163,17 @@ static void open_window(struct peer *peer)
 {
 	struct outbound *out = &peer->out;
 
-	if (out->head_at_window == peer->in.head)
+	if (out->head_at_window == peer->in.head && !peer->place.link)
 		claim_lines(out, WINDOW_BYTES);
 	out->head_at_window = peer->in.head;
 	out->window = free_space_end(out, WINDOW_BYTES);
 }
 
-static bool put_short(struct endpoint *self, struct peer *peer, struct message *message)
+static bool put_short(struct peer *peer, struct message *message)
 {
 	const struct ringway_am_envelope *envelope = &message->envelope;
 
-	if (!ringway_am_make_room(self, peer, envelope->length))
+	if (!ringway_am_make_room(peer, envelope->length))
 		return false;
 	if (ringway_am_record_end(peer->out.route->tail, envelope->length) >= peer->out.window)
 		open_window(peer);
@@ -144,20 +183,23 @@ static bool put_short(struct endpoint *self, struct peer *peer, struct message *
 	return true;
 }
 
-static size_t part_bytes(const struct endpoint *self, size_t total)
+/* A remote handler gets a payload that is one part straight from the ring, which saves a copy. */
+static size_t part_bytes(const struct peer *peer, size_t total)
 {
 	size_t share = roundup(total / PARTS, MIN_PART_BYTES);
 
-	return MIN(MIN(share, MAX_PART_BYTES), ringway_am_max_part(self));
+	if (peer->place.link && total <= ringway_am_max_part(peer))
+		return total;
+	return MIN(MIN(share, MAX_PART_BYTES), ringway_am_max_part(peer));
 }
 
-static bool put_part(struct endpoint *self, struct peer *peer, struct message *message)
+static bool put_part(struct peer *peer, struct message *message)
 {
 	const struct ringway_am_envelope *envelope = &message->envelope;
-	size_t length = MIN(envelope->length - message->done, part_bytes(self, envelope->length));
+	size_t length = MIN(envelope->length - message->done, part_bytes(peer, envelope->length));
 	struct ringway_am_part *part;
 
-	if (!ringway_am_make_room(self, peer, sizeof(*part) + length))
+	if (!ringway_am_make_room(peer, sizeof(*part) + length))
 		return false;
 	part = (void *)(peer->out.route->tail + 1);
 	memcpy(part->data, message->payload + message->done, length);
@@ -173,14 +215,15 @@ int ringway_am_push(struct endpoint *self, struct peer *peer, struct message *me
 	int err;
 
 	do {
-		if (!(is_short ? put_short(self, peer, message) : put_part(self, peer, message)))
+		if (!(is_short ? put_short(peer, message) : put_part(peer, message)))
 			return -EAGAIN;
 		message->sent = message->done == message->envelope.length;
 		self->moved = true;
 		err = ringway_am_notify(&self->fast, peer->rank, peer->out.route->watched);
 	} while (!err && !message->sent);
 	/* Likely enough the next message is as long, and then it need not wait for its lines. */
-	if (!is_short && message->sent && message->envelope.length <= MIN_PART_BYTES)
+	if (!is_short && message->sent && message->envelope.length <= MIN_PART_BYTES &&
+	    !peer->place.link)
 		claim_lines(&peer->out,
 			    RINGWAY_AM_RECORD_BYTES(message->envelope.length) + CACHE_LINE);
 	return err;

@@ -205,12 +205,24 @@ int ringway_am_check_send(struct endpoint *self, unsigned int to, size_t length)
 	return ringway_am_check_rank(self, to);
 }
 
+/* The fast path of a link. It is not inline, because it ends with a fence. */
+static bool put_remote(struct peer *peer, unsigned int handler, const void *payload, size_t length)
+{
+	return peer->place.link && !ringway_am_peek(&peer->doorbell->gone) &&
+	       ringway_am_put(peer->out.route, peer->out.route->limit, handler, payload, length);
+}
+
 int ringway_am_send_slow(struct ringway_endpoint *endpoint, unsigned int to, unsigned int handler,
 			 const void *payload, size_t length, bool wait)
 {
 	struct endpoint *self = endpoint_of(endpoint);
-	int err = ringway_am_check_send(self, to, length) ?: ringway_am_check_handler(handler);
+	int err;
 
+	if (to < endpoint->size && handler < RINGWAY_AM_HANDLERS &&
+	    length <= RINGWAY_AM_MAX_SHORT &&
+	    put_remote(&self->peers[to], handler, payload, length))
+		return ringway_am_notify_remote(self, &self->peers[to]);
+	err = ringway_am_check_send(self, to, length) ?: ringway_am_check_handler(handler);
 	return err ?: ringway_am_send_to(self, &self->peers[to], handler, payload, length, wait);
 }
 

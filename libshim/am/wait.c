@@ -160,7 +160,9 @@ int ringway_am_await(struct endpoint *self, struct patience *patience)
 
 	if (ringway_unlikely(self->collective > self->last_collective))
 		return -EPIPE;
-	if (ringway_unlikely(patience->tired))
+	if (ringway_unlikely(!SLIST_EMPTY(&self->gathering)))
+		ret = ringway_am_push_gathered(self);
+	if (ringway_unlikely(patience->tired) && !ret)
 		ret = doze(self, patience);
 
 	if (!ret)
@@ -188,7 +190,7 @@ int ringway_am_check_anyone(struct endpoint *self, int timeout_ms)
 	    ringway_am_peek(&self->doorbell->rung) || ringway_am_ring_for_news(self, own))
 		return 0;
 	if (gone)
-		return ringway_am_blame(self, self->group.control->roster.departures[gone - 1]);
+		return ringway_am_blame(self, self->departures[gone - 1]);
 	if (timeout_ms < 0)
 		return ringway_fail(-EDEADLK, "the job's only rank would wait for ever");
 	return 0;

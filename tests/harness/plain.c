@@ -21,6 +21,7 @@ struct membership plain_group(unsigned int size, size_t ring_bytes)
 	struct membership group = {
 		.fd = -1,
 		.size = size,
+		.seats = size,
 		.ring_bytes = ring_bytes ?: ringway_am_default_ring_bytes(size),
 	};
 	cpu_set_t cpus;

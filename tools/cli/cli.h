@@ -69,6 +69,7 @@ void print_rows(json_object *rows, const struct column *columns, bool json);
 void print_fields(json_object *object, bool json);
 
 int run_main(int argc, char **argv);
+int cc_main(int argc, char **argv);
 int status_main(int argc, char **argv);
 int nvme_main(int argc, char **argv);
 int mem_main(int argc, char **argv);

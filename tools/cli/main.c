@@ -60,6 +60,7 @@ int main(int argc, char **argv)
 		{ "nvme", nvme_main, "list, claim, share, read and write NVMe drives" },
 		{ "mem", mem_main, "show DRAM traffic" },
 		{ "run", run_main, "start a program as the ranks of a job" },
+		{ "cc", cc_main, "show and set congestion control" },
 		{},
 	};
 	int status;

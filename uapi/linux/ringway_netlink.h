@@ -42,6 +42,29 @@ enum ringway_netlink_command {
 	/* Dump, likewise: PCI QUEUE_ID NSID UID PID DEPTH [DIRECT], and the counters. */
 	RINGWAY_CMD_NVME_GET_QUEUES,
 
+	/* Dump, of the caller's own unless admin: NAME UID PID RANK SIZE BYTES. */
+	RINGWAY_CMD_AM_GET_RANKS,
+
+	/*
+	 * Admin: ALGORITHM [NAME and VALUE]. Sets that parameter, or else has all
+	 * flows use that algorithm, those that are running too.
+	 */
+	RINGWAY_CMD_CC_SET,
+	/* Dump: ALGORITHM DESCRIPTION [CHOSEN]. */
+	RINGWAY_CMD_CC_GET_ALGORITHMS,
+	/* Dump: ALGORITHM NAME DESCRIPTION VALUE MIN MAX. */
+	RINGWAY_CMD_CC_GET_PARAMETERS,
+	/* Dump: ALGORITHM NAME DESCRIPTION, in the order of a flow's CC_COUNTERS. */
+	RINGWAY_CMD_CC_GET_COUNTERS,
+	/*
+	 * Dump, of the caller's own unless admin: UID PID RANK PEER LOCAL_ADDRESS
+	 * ADDRESS STATE ALGORITHM RATE RTT [WINDOW] BYTES RECEIVED_BYTES DATAGRAMS
+	 * RESENDS CC_COUNTERS.
+	 */
+	RINGWAY_CMD_NET_GET_FLOWS,
+	/* Dump, of the machine's counters since the module was loaded: NAME DESCRIPTION VALUE. */
+	RINGWAY_CMD_NET_GET_TOTALS,
+
 	/* Admin: MEM_EVENTS. Counts DRAM traffic with these perf events. */
 	RINGWAY_CMD_MEM_ATTACH,
 	/* Admin. Gives them up. */
@@ -64,7 +87,7 @@ enum ringway_netlink_attribute {
 	RINGWAY_A_QUEUES, /* u32: of a controller; or a grant's cap for each user, by default half */
 	RINGWAY_A_QUEUE_ID, /* u32 */
 	RINGWAY_A_HEALTH_LOG, /* binary: NVMe's SMART / Health Information log page */
-	RINGWAY_A_STATE, /* u32: enum ringway_controller_state */
+	RINGWAY_A_STATE, /* u32: enum ringway_controller_state, or ringway_link_state */
 	RINGWAY_A_MODEL, /* string of printable ASCII */
 	RINGWAY_A_SERIAL, /* the same */
 	RINGWAY_A_FIRMWARE, /* the same */
@@ -85,6 +108,24 @@ enum ringway_netlink_attribute {
 	RINGWAY_A_OTHERS,
 	RINGWAY_A_ERRORS,
 	RINGWAY_A_DOORBELLS,
+
+	RINGWAY_A_ALGORITHM, /* string */
+	RINGWAY_A_DESCRIPTION, /* string */
+	RINGWAY_A_CHOSEN, /* flag */
+	RINGWAY_A_VALUE, /* u64 */
+	RINGWAY_A_MIN, /* u64 */
+	RINGWAY_A_MAX, /* u64 */
+	RINGWAY_A_RANK, /* u32 */
+	RINGWAY_A_PEER, /* u32: a rank */
+	RINGWAY_A_SIZE, /* u32: of a group */
+	RINGWAY_A_RATE, /* u64: bytes a second */
+	RINGWAY_A_RTT, /* u64: ns */
+	RINGWAY_A_WINDOW, /* u64: bytes */
+	RINGWAY_A_BYTES, /* u64: of a flow, acknowledged; of a group, in its rings' pages */
+	RINGWAY_A_RECEIVED_BYTES, /* u64 */
+	RINGWAY_A_DATAGRAMS, /* u64: sent */
+	RINGWAY_A_RESENDS, /* u64 */
+	RINGWAY_A_CC_COUNTERS, /* binary: RINGWAY_CC_MAX_COUNTERS of u64 */
 
 	RINGWAY_A_MEM_EVENTS, /* binary: as in <linux/ringway_mem.h> */
 	RINGWAY_A_ADDRESS, /* binary: a struct ringway_address */

@@ -10,6 +10,7 @@
 #include <ringway/am_torus.h>
 #include <ringway/core.h>
 #include <ringway/mem.h>
+#include <ringway/net.h>
 #include <ringway/nvme.h>
 #include <ringway/nvme_admin.h>
 

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The list of this machine's ranks. */
+#include "am/endpoint.h"
+#include "core/dump.h"
+
+/* An endpoint in here lasts while the array's lock is held. */
+static DEFINE_XARRAY_ALLOC1(ranks);
+
+int ringway_ranks_add(struct ringway_endpoint *endpoint)
+{
+	return xa_alloc(&ranks, &endpoint->id, endpoint, xa_limit_31b, GFP_KERNEL);
+}
+
+void ringway_ranks_remove(struct ringway_endpoint *endpoint)
+{
+	if (endpoint->id)
+		xa_erase(&ranks, endpoint->id);
+}
+
+static int put_endpoint(struct sk_buff *skb, struct ringway_endpoint *endpoint)
+{
+	const struct ringway_port *port = ringway_endpoint_port(endpoint);
+	const struct ringway_group *group = endpoint->group;
+	u64 blocks = READ_ONCE(file_inode(group->channels)->i_blocks);
+
+	return nla_put_string(skb, RINGWAY_A_NAME, group->key.name) ||
+	       ringway_put_uid(skb, group->key.user) ||
+	       nla_put_u32(skb, RINGWAY_A_PID, pid_vnr(endpoint->pid)) ||
+	       nla_put_u32(skb, RINGWAY_A_RANK, port ? port->rank : endpoint->rank) ||
+	       nla_put_u32(skb, RINGWAY_A_SIZE, port ? port->size : group->roster->size) ||
+	       ringway_put_u64(skb, RINGWAY_A_BYTES, blocks * 512);
+}
+
+static enum ringway_row put_rank(struct sk_buff *skb, struct ringway_cursor *at)
+{
+	enum ringway_row row = RINGWAY_ROWS_END;
+	struct ringway_endpoint *endpoint;
+
+	xa_lock(&ranks);
+	endpoint = xa_find(&ranks, &at->outer, ULONG_MAX, XA_PRESENT);
+	if (endpoint && (at->inner || !ringway_may_see(endpoint->group->key.user)))
+		row = RINGWAY_ROWS_NEXT;
+	else if (endpoint)
+		row = ringway_row(put_endpoint(skb, endpoint));
+	xa_unlock(&ranks);
+	return row;
+}
+
+int ringway_ranks_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return ringway_dump(skb, cb, put_rank);
+}
