@@ -147,7 +147,8 @@ static struct ringway_endpoint *endpoint_alloc(struct ringway_group *group,
 	err = mmu_notifier_register(&endpoint->notifier, current->mm);
 	if (err) {
 		kfree(endpoint);
-		return ERR_PTR(err);
+		/* Any signal interrupts it, even a profiler's. */
+		return ERR_PTR(err == -EINTR ? -ERESTARTNOINTR : err);
 	}
 
 	endpoint->group = ringway_group_get(group);

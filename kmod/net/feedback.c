@@ -143,10 +143,10 @@ bool ringway_sender_hear(struct ringway_sender *sender, const struct ringway_rep
 	struct ringway_cc *cc = &sender->cc;
 	struct ringway_cc_sample sample;
 
-	if (news) {
-		sender->largest = report->largest;
+	sender->largest = max(sender->largest, report->largest);
+	/* An answer to an earlier ping shows that the path has become slower, so keep backing off. */
+	if (echoed.number || !ringway_sender_is_waiting(sender))
 		sender->pings = 0;
-	}
 	sender->acked = max(sender->acked, report->received);
 	if (sender->acked == sender->next)
 		sender->barren = 0;

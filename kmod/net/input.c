@@ -16,6 +16,7 @@
  * @link: the one whose lock is held, or NULL
  * @now: the time since that lock was taken
  * @bytes: data for that link
+ * @has_report: there has been one. Data alone give a link nothing to send but a report.
  */
 struct arrival {
 	struct ringway_port *port;
@@ -24,6 +25,7 @@ struct arrival {
 	struct ringway_link *link;
 	u64 now;
 	u32 bytes;
+	bool has_report;
 };
 
 static void copy_out(const struct sk_buff *skb, u32 at, void *to, u32 length)
@@ -106,6 +108,7 @@ static void hear(struct ringway_link *link, const struct ringway_report *report,
 	if (!ringway_sender_hear(&link->sender, report, &moment))
 		return;
 	link->proven_at = now;
+	link->path.confirmed = true;
 	ringway_link_set_state(link, link->farewell && report->echo >= link->farewell ?
 					     RINGWAY_LINK_CLOSED :
 					     RINGWAY_LINK_UP);
@@ -120,6 +123,7 @@ static enum ringway_total take_report(struct arrival *arrival,
 	struct ringway_peer_status status;
 	struct ringway_report report;
 
+	arrival->has_report = true;
 	/* A peer that has left may have missed the answer to its farewell. */
 	if (ringway_link_has_ended(link) && !(flags & RINGWAY_WIRE_LEAVING))
 		return RINGWAY_DROP_STALE;
@@ -162,7 +166,9 @@ static void switch_link(struct arrival *arrival, struct ringway_link *link)
 {
 	if (arrival->link) {
 		publish_data(arrival);
-		ringway_link_run(arrival->link, arrival->now);
+		if (arrival->has_report ||
+		    arrival->link->receiver.report_at < arrival->link->timer_at)
+			ringway_link_run(arrival->link, arrival->now);
 		spin_unlock(&arrival->link->lock);
 	}
 	arrival->link = link;
@@ -234,5 +240,5 @@ void ringway_port_receive(struct ringway_udp *udp, struct sk_buff *skb)
 		at += step;
 	} while (at < skb->len);
 	switch_link(&arrival, NULL);
-	consume_skb(skb);
+	napi_consume_skb(skb, 1);
 }

@@ -25,12 +25,16 @@ int ringway_link_find_route(struct ringway_link *link, u64 now)
 {
 	struct ringway_sender *sender = &link->sender;
 	int room = ringway_path_check(&link->path);
+	u32 segment;
 
 	if (unlikely(room < 0))
 		return room;
 	link->routed = true;
 	link->own_segment = clamp_t(u32, room, MIN_SEGMENT, MAX_BURST_BYTES) - HEADER_BYTES;
-	ringway_sender_set_path(sender, min(link->own_segment, link->peer_segment), now);
+	segment = min(link->own_segment, link->peer_segment);
+	if (likely(segment == sender->path_segment && !sender->small_until))
+		return 0;
+	ringway_sender_set_path(sender, segment, now);
 	sender->max_burst = datagrams_per_skb(sender->segment);
 	return 0;
 }
@@ -115,7 +119,7 @@ void ringway_link_send_burst(struct ringway_link *link, const struct ringway_bur
 	if (unlikely(!skb))
 		return;
 	if (count > 1) {
-		spare = netdev_alloc_frag_align((count - 1) * HEADER_BYTES, HEADER_BYTES);
+		spare = napi_alloc_frag_align((count - 1) * HEADER_BYTES, HEADER_BYTES);
 		if (unlikely(!spare)) {
 			kfree_skb(skb);
 			return;

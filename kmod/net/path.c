@@ -84,15 +84,20 @@ int ringway_path_check(struct ringway_path *path)
 	return clamp(dst_mtu(path->route), headers, MAX_IP_PACKET) - headers;
 }
 
-/* After a successful check. Returns an skb with room for @linear bytes, or NULL. */
+/* After a successful check. Returns an skb with room for @linear bytes, up to 2 KiB; or NULL. */
 struct sk_buff *ringway_path_alloc(const struct ringway_path *path, unsigned int linear)
 {
 	unsigned int headroom = LL_MAX_HEADER + path->route->header_len + sizeof(struct ipv6hdr) +
 				sizeof(struct udphdr);
-	struct sk_buff *skb = alloc_skb(headroom + linear, GFP_ATOMIC | __GFP_NOWARN);
+	unsigned int size = SKB_DATA_ALIGN(headroom + linear) +
+			    SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
+	void *data = size <= PAGE_SIZE ? napi_alloc_frag(size) : NULL;
+	struct sk_buff *skb = data ? napi_build_skb(data, size) : NULL;
 
-	if (skb)
+	if (likely(skb))
 		skb_reserve(skb, headroom);
+	else if (data)
+		skb_free_frag(data);
 	return skb;
 }
 
@@ -162,6 +167,8 @@ void ringway_path_send(struct ringway_path *path, struct sk_buff *skb, unsigned 
 
 	/* Firewalls and queueing disciplines look at the owner. */
 	skb_set_owner_w(skb, sk);
+	skb_set_dst_pending_confirm(skb, path->confirmed);
+	path->confirmed = false;
 	rcu_read_lock();
 	skb_dst_set_noref(skb, path->route);
 	if (is_v6(path))

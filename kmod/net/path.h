@@ -10,6 +10,7 @@
  * struct ringway_path - the way from a socket to one peer
  * @udp: set by the owner: the socket
  * @peer: set by the owner: an address of the same family
+ * @confirmed: set by the owner when the peer has answered, which spares the next hop a probe
  * @route: the cached route, or NULL
  * @cookie: tells whether an IPv6 route is stale
  * @source: the address that datagrams come from
@@ -19,6 +20,7 @@
 struct ringway_path {
 	struct ringway_udp *udp;
 	struct ringway_address peer;
+	bool confirmed;
 	struct dst_entry *route;
 	u32 cookie;
 	struct in6_addr source;

@@ -46,6 +46,9 @@ static bool send_data(struct ringway_link *link, u64 now)
 			return true;
 		ringway_link_send_burst(link, &burst);
 		link->credited_at = now;
+		/* Sending takes time, which must not pass for a queue. */
+		if (ringway_sender_has_data(sender))
+			now = ktime_get_ns();
 	} while (--budget);
 	return false;
 }
@@ -64,9 +67,11 @@ static bool show_polled(struct ringway_link *link)
 	return polled || !ringway_mirror_has_news(&link->out);
 }
 
-/* Whether the rank may be waiting for room, or for the end of the peer's congestion. */
+/* Whether the rank may be waiting for news of room or congestion that no report is bringing. */
 static bool needs_credit(const struct ringway_link *link)
 {
+	if (link->leaving || ringway_sender_has_data(&link->sender))
+		return false;
 	return link->peer_congested ||
 	       link->out.end - link->out.released >= link->out.capacity / 8 * 3;
 }
@@ -81,7 +86,7 @@ static u64 next_ping(const struct ringway_link *link)
 		return ringway_sender_ping_at(sender);
 	if (unlikely(link->state == RINGWAY_LINK_CONNECTING || link->settled))
 		return 0;
-	if (needs_credit(link) && !link->leaving)
+	if (needs_credit(link))
 		return since + clamp_t(u64, (since - min(link->credited_at, since)) / 2, MIN_ASK_NS,
 				       MAX_ASK_NS);
 	return link->proven_at + min_t(u64, link->port->timeout / 8, MAX_KEEP_ALIVE_NS);

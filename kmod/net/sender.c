@@ -23,8 +23,10 @@ void ringway_sender_init(struct ringway_sender *sender, u32 lap, struct ringway_
 void ringway_sender_set_path(struct ringway_sender *sender, u32 segment, u64 now)
 {
 	sender->path_segment = segment;
-	if (unlikely(now < sender->small_until))
+	if (now < sender->small_until)
 		segment = min(segment, sender->small_segment);
+	else
+		sender->small_until = 0;
 	sender->segment = segment - segment % RINGWAY_STREAM_UNIT;
 	sender->cc.datagram = sender->segment + RINGWAY_WIRE_OVERHEAD;
 }
@@ -74,11 +76,10 @@ static u32 log_burst(struct ringway_sender *sender, struct ringway_burst *burst,
 	return sender->number - burst->number;
 }
 
-/* The sender knows when it will need a report, so it asks, and the receiver need not guess. */
+/* The sender knows when it will need a report, so it asks: twice in each window. */
 static bool needs_report(const struct ringway_sender *sender)
 {
-	return sender->cc.wants_report || ringway_sender_is_blocked(sender) ||
-	       sender->unasked >= RINGWAY_NUMBER_WINDOW / 2 ||
+	return sender->cc.wants_report || sender->unasked >= RINGWAY_NUMBER_WINDOW / 2 ||
 	       sender->unasked_bytes >= min_t(u64, sender->cc.window / 2, sender->lap / 8);
 }
 
@@ -161,7 +162,7 @@ u64 ringway_sender_ping_at(const struct ringway_sender *sender)
 	if (sender->unasked)
 		patience += RINGWAY_REPORT_DELAY_NS;
 	if (unlikely(sender->pings))
-		patience = min_t(u64, patience << min(sender->pings, 16U), MAX_PING_NS);
+		patience = clamp_t(u64, MAX_PING_NS, patience, patience << min(sender->pings, 16U));
 	return sender->awaited_since + patience;
 }
 

@@ -58,7 +58,7 @@ struct ringway_burst {
  * @path_segment: the most data that the path is said to carry in a datagram
  * @segment: that, or less if large datagrams vanish
  * @small_segment: the bound while they do
- * @small_until: when to try large ones again
+ * @small_until: when to try large ones again, or 0
  * @barren: reports of loss since something as large got through
  * @lost_length: how large that is
  * @next: the first offset that was never sent
@@ -75,7 +75,7 @@ struct ringway_burst {
  * @awaited_since: when it left
  * @ping: the last ping's number, until it is answered
  * @ping_time: and when it left
- * @pings: how many there have been since an answer
+ * @pings: how many there have been since a round trip was measured
  * @loss_at: when the oldest datagram that was overtaken is lost
  * @rtt: smoothed, or 0
  * @rtt_spread: its mean deviation

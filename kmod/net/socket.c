@@ -11,17 +11,58 @@
 
 #include "net/socket.h"
 
-static int hand_over(struct sock *sk, struct sk_buff *skb)
+#define BULK_BYTES    1000
+#define BULK_PATIENCE 16
+
+static int take_from_hook(struct sock *sk, struct sk_buff *skb);
+
+/*
+ * The hook is the shorter way in, but Linux splits a coalesced skb before calling
+ * it. So large datagrams turn it off, and come through the receive queue instead.
+ * CPUs may race here, which at worst picks the slower way for a while.
+ */
+static void choose_way_in(struct ringway_udp *udp, struct sock *sk, unsigned int length)
+{
+	unsigned int old = READ_ONCE(udp->bulk);
+	unsigned int new = length >= BULK_BYTES ? BULK_PATIENCE : old - !!old;
+
+	if (likely(new == old && !old == !!READ_ONCE(udp_sk(sk)->encap_rcv)))
+		return;
+	WRITE_ONCE(udp->bulk, new);
+	WRITE_ONCE(udp_sk(sk)->encap_rcv, new ? NULL : take_from_hook);
+}
+
+static void hand_over(struct sock *sk, struct sk_buff *skb)
 {
 	struct ringway_udp *udp = rcu_dereference_sk_user_data(sk);
 
 	if (unlikely(!udp)) {
 		kfree_skb(skb);
-		return 0;
+		return;
 	}
-	__skb_pull(skb, sizeof(struct udphdr));
+	if (udp->coalesce)
+		choose_way_in(udp, sk, skb->len);
 	udp->receive(udp, skb);
+}
+
+static int take_from_hook(struct sock *sk, struct sk_buff *skb)
+{
+	__skb_pull(skb, sizeof(struct udphdr));
+	hand_over(sk, skb);
 	return 0;
+}
+
+static void take_from_queue(struct sock *sk)
+{
+	struct sk_buff *skb;
+	int err;
+
+	while ((skb = skb_recv_udp(sk, MSG_DONTWAIT, &err))) {
+		if (udp_lib_checksum_complete(skb))
+			kfree_skb(skb);
+		else
+			hand_over(sk, skb);
+	}
 }
 
 static int set_option(struct socket *socket, int level, int name, int value)
@@ -71,7 +112,8 @@ int ringway_udp_open(struct ringway_udp *udp, const struct ringway_address *addr
 		return err;
 
 	/* This is the one kind of encapsulation that turns the hook on and installs none. */
-	udp_sk(socket->sk)->encap_rcv = hand_over;
+	udp_sk(socket->sk)->encap_rcv = take_from_hook;
+	socket->sk->sk_data_ready = take_from_queue;
 	err = set_option(socket, SOL_UDP, UDP_ENCAP, UDP_ENCAP_L2TPINUDP) ?:
 		      set_option(socket, SOL_UDP, UDP_GRO, udp->coalesce) ?:
 									    bind_to(socket, address);

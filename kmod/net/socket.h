@@ -13,12 +13,14 @@
  *           need not be linear. The checksum has been verified, if there is one.
  * @coalesce: set by the owner if @receive can take several datagrams in one
  *            skb, which then has the size of each in gso_size
+ * @bulk: how many more small datagrams end the coalescing
  * @address: what it is bound to
  * @socket: NULL while it is not open. It holds its network namespace.
  */
 struct ringway_udp {
 	void (*receive)(struct ringway_udp *udp, struct sk_buff *skb);
 	bool coalesce;
+	unsigned int bulk;
 	struct ringway_address address;
 	struct socket *socket;
 };

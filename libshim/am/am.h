@@ -21,9 +21,11 @@
  * struct message - a message that is not in a ring
  * @link: in a peer's queue, or among the kept messages of its handler
  * @age: among all kept messages
+ * @sibling: among those kept from its sender
  * @envelope: only kept messages need its sender
  * @done: how much of the payload has been sent
  * @sent: all of it has
+ * @is_reply: a handler queued it
  * @payload: @storage, or the buffer of a caller who waits for it to be sent
  * @charge: what counts against the endpoint's limit; 0 if it is that caller's
  * @storage: the payload
@@ -31,9 +33,11 @@
 struct message {
 	TAILQ_ENTRY(message) link;
 	TAILQ_ENTRY(message) age;
+	TAILQ_ENTRY(message) sibling;
 	struct ringway_am_envelope envelope;
 	size_t done;
 	bool sent;
+	bool is_reply;
 	const char *payload;
 	size_t charge;
 	char storage[] __attribute__((__aligned__(16)));
@@ -56,6 +60,7 @@ TAILQ_HEAD(message_list, message);
  * @landing: where an unfinished long payload is going, or NULL
  * @assembly: the library's own memory for that payload, or NULL
  * @landed: how much of it has come
+ * @kept: its messages without a handler, oldest first
  */
 struct inbound {
 	struct ringway_am_channel *channel;
@@ -71,6 +76,7 @@ struct inbound {
 	char *landing;
 	struct message *assembly;
 	size_t landed;
+	struct message_list kept;
 };
 
 /**
@@ -84,6 +90,7 @@ struct inbound {
  * @reserved: space that ringway_am_reserve() gave out, or NULL
  * @reserved_length: how much
  * @staged: the memory of that space, if it is not in the ring
+ * @before_staged: the last message that was queued before it, or NULL
  * @stalled: a send has found no room, or congestion
  * @stall_shown: the value of the channel's flag
  * @seen_released: the receiver's position at the stall
@@ -99,6 +106,7 @@ struct outbound {
 	void *reserved;
 	size_t reserved_length;
 	struct message *staged;
+	struct message *before_staged;
 	bool stalled;
 	bool stall_shown;
 	__u32 seen_released;
@@ -147,8 +155,10 @@ struct peer {
 
 LIST_HEAD(peer_list, peer);
 
+/* @deferred was set inside a handler. It becomes @function once it can have the kept messages. */
 struct handler {
 	ringway_am_handler function;
+	ringway_am_handler deferred;
 	void *arg;
 	ringway_am_placer placer;
 	struct message_list kept;
@@ -217,6 +227,9 @@ struct membership {
  * @watched: whose channel each of @fast.watches is
  * @in_handler: the program's code is running inside a call of the library
  * @moved: something has gone into or out of a ring since this was cleared
+ * @has_deferred: some handler has a deferred function
+ * @room_came: a stall has ended since the program last armed
+ * @own_messages: how many that this poll has delivered were the library's own
  * @crowded: there are more ranks than CPUs
  * @spin_us: how long to poll before sleeping
  * @sweep: the rank whose channel the chores look at next
@@ -225,7 +238,9 @@ struct membership {
  * @queueing: the peers whose queues are not empty
  * @gathering: see struct peer
  * @held_bytes: heap memory in messages
- * @queued_bytes: the part of that in queues
+ * @kept_bytes: the part of that in kept messages
+ * @queued_bytes: the part in queues
+ * @reply_bytes: and the part of that which handlers queued
  * @roster_seen: how many of the roster's departures have been dealt with
  * @departures: the ranks that have departed, local or remote, in that order
  * @departures_seen: how many those are
@@ -244,6 +259,9 @@ struct endpoint {
 	struct peer *watched[RINGWAY_AM_MAX_WATCHES];
 	bool in_handler;
 	bool moved;
+	bool has_deferred;
+	bool room_came;
+	int own_messages;
 	bool crowded;
 	int spin_us;
 	unsigned int sweep;
@@ -252,7 +270,9 @@ struct endpoint {
 	struct peer_list queueing;
 	SLIST_HEAD(, peer) gathering;
 	size_t held_bytes;
+	size_t kept_bytes;
 	size_t queued_bytes;
+	size_t reply_bytes;
 	unsigned int roster_seen;
 	unsigned short *departures;
 	unsigned int departures_seen;
@@ -299,6 +319,7 @@ struct patience {
 size_t ringway_am_default_ring_bytes(unsigned int size);
 int ringway_am_attach(const struct membership *group, struct ringway_endpoint **endpoint);
 void ringway_am_detach(struct endpoint *self);
+int ringway_am_check_room(const struct endpoint *self, size_t used, size_t length);
 int ringway_am_hold(struct endpoint *self, size_t length, struct message **message);
 void ringway_am_drop(struct endpoint *self, struct message *message);
 int ringway_am_check_rank(const struct endpoint *self, unsigned int rank);
@@ -320,6 +341,8 @@ int ringway_am_push_gathered(struct endpoint *self);
 /* send.c */
 int ringway_am_send_to(struct endpoint *self, struct peer *peer, unsigned int handler,
 		       const void *payload, size_t length, bool wait);
+void ringway_am_enqueue_after(struct endpoint *self, struct peer *peer, struct message *before,
+			      struct message *message);
 void ringway_am_set_gate(struct peer *peer);
 int ringway_am_send_queued(struct endpoint *self);
 void ringway_am_drop_queue(struct endpoint *self, struct peer *peer);
@@ -340,6 +363,7 @@ bool ringway_am_claim_posted(struct endpoint *self, struct peer *peer,
 			     const struct ringway_am_envelope *envelope);
 int ringway_am_keep(struct endpoint *self, struct peer *peer,
 		    const struct ringway_am_envelope *envelope, const void *payload);
+void ringway_am_install_deferred(struct endpoint *self);
 int ringway_am_take(struct endpoint *self, struct posted *posted, int timeout_ms);
 
 /* poll.c */

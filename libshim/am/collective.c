@@ -256,7 +256,13 @@ int ringway_am_barrier(struct ringway_endpoint *endpoint)
 	struct endpoint *self = endpoint_of(endpoint);
 	union value none;
 	struct reduction nothing = { .root = EVERY_RANK, .own = &none, .other = &none };
+	int err = 0;
 
+	/* Programs end with this, and what is still queued would end with them. */
+	if (ringway_unlikely(!LIST_EMPTY(&self->queueing)))
+		err = ringway_am_flush(endpoint, RINGWAY_FOREVER);
+	if (err && err != -EBUSY)
+		return err;
 	return begin(self) ?: end(self, reduce_piece(self, &nothing));
 }
 

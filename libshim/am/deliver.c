@@ -37,8 +37,10 @@ static inline int dispatch(struct endpoint *self, struct peer *peer, unsigned in
 
 	if (ringway_unlikely(!handler->function)) {
 		struct ringway_am_envelope envelope = { peer->rank, number, length };
+		int err = ringway_am_keep(self, peer, &envelope, payload);
 
-		return ringway_am_keep(self, peer, &envelope, payload) ?: 1;
+		self->own_messages += !err && number >= RINGWAY_AM_HANDLERS;
+		return err ?: 1;
 	}
 	handler->function(&self->fast, peer->rank, payload, length, handler->arg);
 	return 1;
@@ -61,6 +63,7 @@ static int choose_landing(struct endpoint *self, struct peer *peer, unsigned int
 	struct ringway_am_envelope envelope = { peer->rank, number, length };
 	const struct handler *handler = &self->handlers[number];
 	struct inbound *in = &peer->in;
+	bool posted;
 	int err;
 
 	ringway_am_drop_assembly(self, peer);
@@ -69,14 +72,20 @@ static int choose_landing(struct endpoint *self, struct peer *peer, unsigned int
 	if (in->landing || whole)
 		return 0;
 
-	/* Even a payload that lands in a receive's buffer needs this, should that give up. */
-	err = ringway_am_hold(self, length, &in->assembly);
-	if (err)
+	/*
+	 * Even a payload that lands in a receive's buffer needs memory, should that give up.
+	 * Only one that is to be kept is limited: the others are one for each sender at most.
+	 */
+	posted = !handler->function && ringway_am_claim_posted(self, peer, &envelope);
+	err = handler->function || posted ? 0 :
+					    ringway_am_check_room(self, self->kept_bytes, length);
+	if (!err)
+		err = ringway_am_hold(self, length, &in->assembly);
+	if (err) {
+		ringway_am_drop_assembly(self, peer);
 		return err;
-	if (!handler->function && ringway_am_claim_posted(self, peer, &envelope))
-		in->landing = self->posted->buffer;
-	else
-		in->landing = in->assembly->storage;
+	}
+	in->landing = posted ? self->posted->buffer : in->assembly->storage;
 	return 0;
 }
 

@@ -80,6 +80,7 @@ static void peer_init(struct endpoint *self, unsigned int rank)
 	peer->out.limit = peer->out.channel->ring;
 	peer->out.window = peer->out.limit;
 	TAILQ_INIT(&peer->out.queue);
+	TAILQ_INIT(&peer->in.kept);
 
 	route->tail = peer->out.limit;
 	route->limit = peer->out.limit;
@@ -145,6 +146,8 @@ void ringway_am_detach(struct endpoint *self)
 
 	for (peer = self->peers; peer < end; peer++)
 		ringway_am_unreserve(self, peer);
+	/* Messages that nobody will receive must not stop the ones that are still to go. */
+	self->group.held_bytes = SIZE_MAX;
 	ringway_am_flush(&self->fast, RINGWAY_FOREVER);
 
 	for (peer = self->peers; peer < end; peer++) {
@@ -158,17 +161,23 @@ void ringway_am_detach(struct endpoint *self)
 	endpoint_free(self);
 }
 
-/* Allocates a message with @length bytes of storage, within the endpoint's limit. */
+/* Whether a payload of @length may join @used bytes of kept messages, or of queued ones. */
+int ringway_am_check_room(const struct endpoint *self, size_t used, size_t length)
+{
+	if (used < self->group.held_bytes && length <= self->group.held_bytes)
+		return 0;
+	return ringway_fail(
+		-ENOBUFS,
+		"no room for a message of %zu bytes beside %zu that are waiting: held_bytes allows %zu",
+		length, used, self->group.held_bytes);
+}
+
+/* Allocates a message with @length bytes of storage. */
 int ringway_am_hold(struct endpoint *self, size_t length, struct message **result)
 {
 	size_t charge = sizeof(struct message) + length;
 	struct message *message;
 
-	if (charge > self->group.held_bytes - self->held_bytes)
-		return ringway_fail(
-			-ENOBUFS,
-			"no room for a message of %zu bytes: unreceived and unsent ones hold %zu of the %zu bytes that held_bytes allows",
-			length, self->held_bytes, self->group.held_bytes);
 	message = malloc(charge);
 	if (!message)
 		return ringway_fail_memory();

@@ -101,6 +101,16 @@ static inline bool add_up(struct tally *tally, int result)
 	return result >= 0;
 }
 
+/* After the last handler of a poll. The program hears only of its own messages. */
+static inline void leave_handlers(struct endpoint *self, struct tally *tally)
+{
+	self->in_handler = false;
+	tally->count -= self->own_messages;
+	self->own_messages = 0;
+	if (ringway_unlikely(self->has_deferred))
+		ringway_am_install_deferred(self);
+}
+
 static inline void visit(struct endpoint *self, struct peer *peer, struct tally *tally)
 {
 	int steps = STEPS_PER_VISIT, result;
@@ -162,7 +172,7 @@ int ringway_am_poll_from(struct ringway_endpoint *endpoint, unsigned int index)
 	self->in_handler = true;
 	visit_watch(self, index, &tally);
 	visit_watches(self, index + 1, &tally);
-	self->in_handler = false;
+	leave_handlers(self, &tally);
 	return tally.count ?: tally.err;
 }
 
@@ -178,6 +188,7 @@ static bool see_off(struct endpoint *self, struct peer *peer, struct tally *tall
 	ringway_am_drop_assembly(self, peer);
 	ringway_am_drop_queue(self, peer);
 	peer->departed = true;
+	self->moved = true;
 	self->departures[self->departures_seen++] = peer->rank;
 	self->fast.countdown = 0;
 	self->last_collective = MIN(self->last_collective,
@@ -253,7 +264,7 @@ static int progress(struct endpoint *self)
 	if (ringway_am_peek(&self->doorbell->rung))
 		answer_doorbell(self, &tally);
 	visit_watches(self, 0, &tally);
-	self->in_handler = false;
+	leave_handlers(self, &tally);
 
 	if (ringway_unlikely(self->fast.countdown <= 0)) {
 		add_up(&tally, ringway_am_send_queued(self));

@@ -64,32 +64,52 @@ int ringway_am_keep(struct endpoint *self, struct peer *peer,
 	if (message && payload == message->storage) {
 		peer->in.assembly = NULL;
 	} else {
-		int err = ringway_am_hold(self, envelope->length, &message);
+		int err = ringway_am_check_room(self, self->kept_bytes, envelope->length) ?:
+				  ringway_am_hold(self, envelope->length, &message);
 
 		if (err)
 			return err;
 		memcpy(message->storage, payload, envelope->length);
 	}
 	message->envelope = *envelope;
+	self->kept_bytes += message->charge;
 	TAILQ_INSERT_TAIL(&self->kept, message, age);
+	TAILQ_INSERT_TAIL(&peer->in.kept, message, sibling);
 	TAILQ_INSERT_TAIL(&self->handlers[envelope->handler].kept, message, link);
 	return 0;
 }
 
 static void unkeep(struct endpoint *self, struct message *message)
 {
+	self->kept_bytes -= message->charge;
 	TAILQ_REMOVE(&self->kept, message, age);
+	TAILQ_REMOVE(&self->peers[message->envelope.from].in.kept, message, sibling);
 	TAILQ_REMOVE(&self->handlers[message->envelope.handler].kept, message, link);
+}
+
+/* Both lists hold every match, oldest first, so the shorter way to it decides the cost. */
+static struct message *find_kept(struct endpoint *self, const struct posted *posted)
+{
+	bool any = posted->handler == RINGWAY_AM_ANY, anyone = posted->from == RINGWAY_AM_ANY;
+	struct message *by_handler, *by_sender;
+
+	by_handler = TAILQ_FIRST(any ? &self->kept : &self->handlers[posted->handler].kept);
+	by_sender = anyone ? by_handler : TAILQ_FIRST(&self->peers[posted->from].in.kept);
+	while (by_handler && by_sender) {
+		if (wants(posted, &by_handler->envelope))
+			return by_handler;
+		if (wants(posted, &by_sender->envelope))
+			return by_sender;
+		by_handler = any ? TAILQ_NEXT(by_handler, age) : TAILQ_NEXT(by_handler, link);
+		by_sender = anyone ? by_handler : TAILQ_NEXT(by_sender, sibling);
+	}
+	return NULL;
 }
 
 static void take_kept(struct endpoint *self, struct posted *posted)
 {
-	bool any = posted->handler == RINGWAY_AM_ANY;
-	struct message *message;
+	struct message *message = find_kept(self, posted);
 
-	message = TAILQ_FIRST(any ? &self->kept : &self->handlers[posted->handler].kept);
-	while (message && !wants(posted, &message->envelope))
-		message = any ? TAILQ_NEXT(message, age) : TAILQ_NEXT(message, link);
 	if (message && fill(posted, &message->envelope, message->storage)) {
 		unkeep(self, message);
 		ringway_am_drop(self, message);
@@ -155,7 +175,6 @@ int ringway_am_receive(struct ringway_endpoint *endpoint, unsigned int from, uns
 
 static void handle_kept(struct endpoint *self, struct handler *handler)
 {
-	bool was_in_handler = self->in_handler;
 	struct message *message;
 
 	self->in_handler = true;
@@ -165,7 +184,23 @@ static void handle_kept(struct endpoint *self, struct handler *handler)
 				  message->envelope.length, handler->arg);
 		ringway_am_drop(self, message);
 	}
-	self->in_handler = was_in_handler;
+	self->in_handler = false;
+}
+
+void ringway_am_install_deferred(struct endpoint *self)
+{
+	while (self->has_deferred) {
+		self->has_deferred = false;
+		for (unsigned int number = 0; number < RINGWAY_AM_HANDLERS; number++) {
+			struct handler *handler = &self->handlers[number];
+
+			if (!handler->deferred)
+				continue;
+			handler->function = handler->deferred;
+			handler->deferred = NULL;
+			handle_kept(self, handler);
+		}
+	}
 }
 
 int ringway_am_set_handler(struct ringway_endpoint *endpoint, unsigned int handler,
@@ -176,9 +211,18 @@ int ringway_am_set_handler(struct ringway_endpoint *endpoint, unsigned int handl
 
 	if (err)
 		return err;
-	self->handlers[handler].function = function;
 	self->handlers[handler].arg = arg;
-	handle_kept(self, &self->handlers[handler]);
+	if (self->in_handler && !self->handlers[handler].function &&
+	    !TAILQ_EMPTY(&self->handlers[handler].kept)) {
+		self->handlers[handler].deferred = function;
+		self->has_deferred = true;
+		return 0;
+	}
+	self->handlers[handler].function = function;
+	if (!self->in_handler) {
+		handle_kept(self, &self->handlers[handler]);
+		ringway_am_install_deferred(self);
+	}
 	return 0;
 }
 

@@ -34,10 +34,12 @@ int ringway_am_reserve(struct ringway_endpoint *endpoint, unsigned int to, size_
 
 	peer->out.reserved = reserve_in_ring(peer, length);
 	if (!peer->out.reserved) {
-		err = ringway_am_hold(self, length, &peer->out.staged);
+		err = ringway_am_check_room(self, self->queued_bytes, length) ?:
+			      ringway_am_hold(self, length, &peer->out.staged);
 		if (err)
 			return err;
 		peer->out.reserved = peer->out.staged->storage;
+		peer->out.before_staged = TAILQ_LAST(&peer->out.queue, message_list);
 	}
 	peer->out.reserved_length = length;
 	ringway_am_set_gate(peer);
@@ -79,6 +81,14 @@ static int commit_staged(struct endpoint *self, struct peer *peer, unsigned int 
 
 	peer->out.staged = NULL;
 	ringway_am_unreserve(self, peer);
+	/* As in the ring, it goes ahead of what handlers have sent since it was reserved. */
+	if (peer->out.before_staged != TAILQ_LAST(&peer->out.queue, message_list)) {
+		staged->envelope = (struct ringway_am_envelope){ 0, handler, length };
+		staged->done = 0;
+		staged->sent = false;
+		ringway_am_enqueue_after(self, peer, peer->out.before_staged, staged);
+		return 0;
+	}
 	err = ringway_am_send_to(self, peer, handler, staged->storage, length, true);
 	ringway_am_drop(self, staged);
 	return err;

@@ -4,7 +4,7 @@
  *
  * Handlers never wait, so a rank that polls always empties its rings, and no
  * cycle of ranks can block. What handlers cannot send is queued on the heap.
- * To bound that, a rank with long queues shows itself congested, and the others
+ * To bound that, a rank with many queued replies shows itself congested, and the others
  * hold back everything but their own handlers' sends.
  */
 #include "am.h"
@@ -13,7 +13,8 @@
 
 static bool is_congested(const struct peer *peer)
 {
-	return ringway_am_peek(&peer->doorbell->congested);
+	return ringway_am_peek(&peer->doorbell->congested) &&
+	       !ringway_am_peek(&peer->doorbell->gone);
 }
 
 static bool has_queue(const struct peer *peer)
@@ -30,25 +31,42 @@ void ringway_am_set_gate(struct peer *peer)
 	out->route->limit = closed ? out->channel->ring : MIN(out->window, out->limit);
 }
 
-static void enqueue(struct endpoint *self, struct peer *peer, struct message *message)
+/* Queues @message behind @before, or first if that is NULL. */
+void ringway_am_enqueue_after(struct endpoint *self, struct peer *peer, struct message *before,
+			      struct message *message)
 {
 	if (!has_queue(peer))
 		LIST_INSERT_HEAD(&self->queueing, peer, queueing);
-	TAILQ_INSERT_TAIL(&peer->out.queue, message, link);
+	if (before)
+		TAILQ_INSERT_AFTER(&peer->out.queue, before, message, link);
+	else
+		TAILQ_INSERT_HEAD(&peer->out.queue, message, link);
 	ringway_am_set_gate(peer);
 
 	self->fast.countdown = 0;
 	self->queued_bytes += message->charge;
-	if (self->queued_bytes > CONGESTED_BYTES && !self->doorbell->congested)
+	message->is_reply = self->in_handler;
+	if (message->is_reply)
+		self->reply_bytes += message->charge;
+	if (self->reply_bytes > CONGESTED_BYTES && !self->doorbell->congested)
 		poke(&self->doorbell->congested, 1);
+}
+
+static void enqueue(struct endpoint *self, struct peer *peer, struct message *message)
+{
+	ringway_am_enqueue_after(self, peer, TAILQ_LAST(&peer->out.queue, message_list), message);
 }
 
 static void dequeue(struct endpoint *self, struct peer *peer, struct message *message)
 {
+	if (peer->out.before_staged == message)
+		peer->out.before_staged = TAILQ_PREV(message, message_list, link);
 	TAILQ_REMOVE(&peer->out.queue, message, link);
 	if (!has_queue(peer))
 		LIST_REMOVE(peer, queueing);
 	self->queued_bytes -= message->charge;
+	if (message->is_reply)
+		self->reply_bytes -= message->charge;
 	ringway_am_drop(self, message);
 }
 
@@ -100,7 +118,7 @@ int ringway_am_send_queued(struct endpoint *self)
 		next = LIST_NEXT(peer, queueing);
 		err = push_queue(self, peer);
 	}
-	if (!err && self->queued_bytes <= CONGESTED_BYTES / 2 && self->doorbell->congested)
+	if (!err && self->reply_bytes <= CONGESTED_BYTES / 2 && self->doorbell->congested)
 		err = end_congestion(self);
 	return err;
 }
@@ -108,7 +126,8 @@ int ringway_am_send_queued(struct endpoint *self)
 static int queue_copy(struct endpoint *self, struct peer *peer, const struct message *message)
 {
 	struct message *copy;
-	int err = ringway_am_hold(self, message->envelope.length, &copy);
+	int err = ringway_am_check_room(self, self->queued_bytes, message->envelope.length) ?:
+			  ringway_am_hold(self, message->envelope.length, &copy);
 
 	if (err)
 		return err;
@@ -155,8 +174,7 @@ static int wait_out_congestion(struct endpoint *self, struct peer *peer)
 	int err = 0;
 
 	while (!err && stalls_on_congestion(peer))
-		err = peer->departed ? ringway_am_blame(self, peer->rank) :
-				       ringway_am_await(self, &patience);
+		err = ringway_am_await(self, &patience);
 	return err;
 }
 

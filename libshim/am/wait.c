@@ -69,12 +69,12 @@ static int arm(struct endpoint *self)
 	bool busy = false;
 	struct peer *peer;
 
-	ringway_am_unwatch_all(self);
-	for (peer = self->peers; peer < end; peer++)
-		show_stall(&peer->out);
 	poke(&self->doorbell->asleep, 1);
 	if (ringway_am_peek(&self->doorbell->rung))
 		return 1;
+	ringway_am_unwatch_all(self);
+	for (peer = self->peers; peer < end; peer++)
+		show_stall(&peer->out);
 
 	/*
 	 * This puts a fence between each sender's publishing and its look at the
@@ -87,6 +87,7 @@ static int arm(struct endpoint *self)
 		ringway_am_ring_for_news(self, peer);
 		busy |= stall_has_ended(peer);
 	}
+	self->room_came |= busy;
 	return busy || ringway_am_peek(&self->doorbell->rung);
 }
 
@@ -97,8 +98,9 @@ int ringway_am_arm(struct ringway_endpoint *endpoint)
 
 	if (!ret)
 		ret = arm(self);
-	if (ret < 0 || (!ret && self->departures_told == self->departures_seen))
+	if (ret < 0 || (!ret && !self->room_came && self->departures_told == self->departures_seen))
 		return ret;
+	self->room_came = false;
 	/* Clearing the flag would not do: epoll looks at a file only after a wake-up. */
 	return ringway_am_wake(self, &self->peers[endpoint->rank]) ?: 1;
 }

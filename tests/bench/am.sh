@@ -72,8 +72,9 @@ scale() {
 
 	figures=$(tools/vm --count-instructions -- sh -c \
 		"ringway run -n 256 $programs/am_scale && ringway run -n 2 $programs/am_scale" | xargs)
-	read -r poll_256 bytes_256 poll_2 bytes_2 <<<"$figures"
+	read -r first_256 poll_256 bytes_256 first_2 poll_2 bytes_2 <<<"$figures"
 	printf 'idle-poll-256\t%s\t%s\tringway-2-ranks\tinstructions\tcounted\n' "$poll_256" "$poll_2"
+	printf 'first-polls-256\t%s\t%s\tringway-2-ranks\tinstructions\tcounted\n' "$first_256" "$first_2"
 	printf 'ring-bytes-256\t%s\t%s\tringway-2-ranks\tbytes\tcounted\n' "$bytes_256" "$bytes_2"
 }
 

@@ -3,7 +3,7 @@
  * Usage: ringway run -n N am_scale, in a guest that counts instructions
  *
  * After all-to-alls that go right round every ring, prints the instructions
- * of an empty poll and the bytes of shared memory for each rank.
+ * of an empty poll, at first and later, and the bytes of shared memory for each rank.
  */
 #include <err.h>
 #include <stdio.h>
@@ -15,7 +15,9 @@
 #include "plain.h"
 #include "ranks.h"
 
-#define POLLS 1000000
+/* The first polls after traffic still look at the channels that it came by. */
+#define FIRST_POLLS 4000
+#define POLLS	    1000000
 
 static struct ringway_endpoint *endpoint;
 
@@ -40,15 +42,15 @@ static void all_to_all(size_t length)
 	free(data);
 }
 
-/* The mean from the end of the traffic on, with the polls that retire watches and the loop. */
-static double poll_instructions(void)
+/* The mean, with the loop. */
+static double poll_instructions(int polls)
 {
 	uint64_t start = __rdtsc();
 
-	for (int i = 0; i < POLLS; i++)
+	for (int i = 0; i < polls; i++)
 		if (ringway_am_poll(endpoint))
 			errx(EXIT_FAILURE, "a poll was not empty");
-	return (double)(__rdtsc() - start) / POLLS;
+	return (double)(__rdtsc() - start) / polls;
 }
 
 static size_t resident_bytes(const struct membership *group)
@@ -80,7 +82,8 @@ int main(void)
 	if (!endpoint->rank) {
 		/* Until the others sleep, their instructions would count too. */
 		sleep(1);
-		printf("%.1f %zu\n", poll_instructions(), resident_bytes(group) / group->size);
+		printf("%.1f ", poll_instructions(FIRST_POLLS));
+		printf("%.1f %zu\n", poll_instructions(POLLS), resident_bytes(group) / group->size);
 	}
 	check(ringway_am_broadcast(endpoint, 0, &(char){ 0 }, 1));
 	return EXIT_SUCCESS;

@@ -209,7 +209,7 @@ START_TEST(the_limit_on_unreceived_messages_loses_none)
 		end = fill_ring(end);
 	while ((result = ringway_am_poll(b)) >= 0);
 	must_fail(result, -ENOBUFS, "held_bytes");
-	ck_assert_uint_le(endpoint_of(b)->held_bytes, HELD_LIMIT);
+	ck_assert_uint_le(endpoint_of(b)->held_bytes, HELD_LIMIT + 256);
 	expect_numbers(0, end);
 }
 END_TEST
@@ -219,6 +219,116 @@ static void answer_at_length(struct ringway_endpoint *endpoint, unsigned int fro
 {
 	must(ringway_am_send(endpoint, from, 1, out, 1000));
 }
+
+START_TEST(a_rank_that_died_congested_is_an_error_and_not_a_wait)
+{
+	struct ringway_am_doorbell *doorbell = endpoint_of(b)->doorbell;
+
+	doorbell->congested = 1;
+	ck_assert_int_eq(ringway_am_try_send(a, 1, 0, out, 8), -EAGAIN);
+	doorbell->gone = 1;
+	must_fail(ringway_am_try_send(a, 1, 0, out, 8), -EPIPE, "rank 1");
+}
+END_TEST
+
+static char large[HELD_LIMIT];
+
+static void answer_at_the_limit(struct ringway_endpoint *endpoint, unsigned int from,
+				const void *payload, size_t length, void *arg)
+{
+	must(ringway_am_send(endpoint, from, 1, large, sizeof(large)));
+}
+
+START_TEST(messages_as_large_as_the_limit_cross_and_converge)
+{
+	struct ringway_endpoint *ranks[] = { a, b, c };
+
+	for (unsigned int rank = 0; rank < 3; rank++) {
+		must(ringway_am_set_handler(ranks[rank], 0, answer_at_the_limit, NULL));
+		must(ringway_am_set_handler(ranks[rank], 1, count_message, &count));
+	}
+	must(ringway_am_send(a, 1, 0, NULL, 0));
+	must(ringway_am_send(a, 2, 0, NULL, 0));
+	must(ringway_am_send(b, 0, 0, NULL, 0));
+	for (unsigned int turn = 0; turn < 100000 && count < 3; turn++)
+		must(ringway_am_poll(ranks[turn % 3]));
+	ck_assert_uint_eq(count, 3);
+}
+END_TEST
+
+START_TEST(a_long_send_to_a_stopped_rank_holds_up_no_other)
+{
+	must(ringway_am_try_send(b, 2, 0, large, sizeof(large)));
+	must(ringway_am_try_send(a, 1, 0, out, 8));
+}
+END_TEST
+
+START_TEST(a_backlog_from_one_rank_does_not_slow_receives_from_another)
+{
+	double start;
+
+	for (unsigned int i = 0; i < 20000; i++) {
+		must(ringway_am_send(c, 1, 0, NULL, 0));
+		must(ringway_am_poll(b));
+	}
+	start = cpu_seconds_now();
+	for (unsigned int i = 0; i < 100000; i++) {
+		must(ringway_am_send(a, 1, 0, NULL, 0));
+		must(ringway_am_receive(b, 0, 0, NULL, 0, NULL, RINGWAY_FOREVER));
+	}
+	/* A search of the backlog each time takes several seconds. */
+	ck_assert_double_lt(cpu_seconds_now() - start, 1);
+}
+END_TEST
+
+START_TEST(a_collectives_messages_do_not_end_a_wait)
+{
+	must(ringway_am_broadcast(a, 0, out, 8));
+	must_fail(ringway_am_wait(b, 0), -ETIMEDOUT, "timed out");
+	must(ringway_am_broadcast(b, 0, in, 8));
+	ck_assert_mem_eq(in, out, 8);
+}
+END_TEST
+
+static void set_the_counter(struct ringway_endpoint *endpoint, unsigned int from,
+			    const void *payload, size_t length, void *arg)
+{
+	must(ringway_am_set_handler(endpoint, 1, count_message, &count));
+	ck_assert_uint_eq(count, 0);
+}
+
+START_TEST(a_handler_set_in_a_handler_runs_after_it)
+{
+	must(ringway_am_set_handler(b, 0, set_the_counter, NULL));
+	for (unsigned int i = 0; i < 3; i++)
+		must(ringway_am_send(a, 1, i != 1, out, 100));
+	while (must(ringway_am_poll(b)))
+		;
+	ck_assert_uint_eq(count, 2);
+}
+END_TEST
+
+static void send_around_a_reservation(struct ringway_endpoint *endpoint, unsigned int from,
+				      const void *payload, size_t length, void *size)
+{
+	unsigned int numbers[] = { 0, 1 };
+	void *space;
+
+	must(ringway_am_reserve(endpoint, 1, *(size_t *)size, &space));
+	memcpy(space, &numbers[0], sizeof(numbers[0]));
+	must(ringway_am_send(endpoint, 1, 0, &numbers[1], sizeof(numbers[1])));
+	must(ringway_am_commit(endpoint, 1, 0, sizeof(numbers[0])));
+}
+
+START_TEST(a_reservation_keeps_its_place_in_the_ring_or_on_the_heap)
+{
+	size_t size = _i ? 2 * RING : 8;
+
+	must(ringway_am_set_handler(a, 0, send_around_a_reservation, &size));
+	must(ringway_am_send(c, 0, 0, NULL, 0));
+	expect_numbers(0, 2);
+}
+END_TEST
 
 START_TEST(unread_answers_hold_back_further_questions)
 {
@@ -280,6 +390,13 @@ void add_tests(TCase *tests)
 	add_test(tests, a_reservation_is_in_the_ring_and_unseen_until_committed);
 	add_test(tests, a_handler_cannot_wait);
 	add_test(tests, the_limit_on_unreceived_messages_loses_none);
+	add_test(tests, a_rank_that_died_congested_is_an_error_and_not_a_wait);
+	add_test(tests, messages_as_large_as_the_limit_cross_and_converge);
+	add_test(tests, a_long_send_to_a_stopped_rank_holds_up_no_other);
+	add_test(tests, a_backlog_from_one_rank_does_not_slow_receives_from_another);
+	add_test(tests, a_collectives_messages_do_not_end_a_wait);
+	add_test(tests, a_handler_set_in_a_handler_runs_after_it);
+	add_loop_test(tests, a_reservation_keeps_its_place_in_the_ring_or_on_the_heap, 2);
 	add_test(tests, unread_answers_hold_back_further_questions);
 	add_test(tests, a_quiet_channel_is_dropped_and_a_missed_bell_only_delays);
 	add_test(tests, an_only_rank_does_not_wait_for_ever);

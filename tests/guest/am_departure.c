@@ -2,6 +2,7 @@
 /* Ranks that exit, are killed or are stopped, at awkward moments. */
 #include <signal.h>
 #include <stdio.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -259,6 +260,43 @@ START_TEST(ranks_that_have_done_their_part_may_go)
 }
 END_TEST
 
+/* Rank 2's part in a barrier does not wait behind what it has queued for rank 1. */
+static void queue_for_a_bystander(unsigned int rank)
+{
+	if (rank == 2)
+		must(ringway_am_try_send(endpoint, 1, 0, data, sizeof(data)));
+	else
+		usleep(200000);
+	must(ringway_am_barrier(endpoint));
+	if (rank == 1)
+		must(ringway_am_receive(endpoint, 2, 0, data, sizeof(data), NULL, RINGWAY_FOREVER));
+}
+
+START_TEST(a_barrier_sends_what_is_queued)
+{
+	start(3, queue_for_a_bystander);
+	must(ringway_am_barrier(endpoint));
+	ck_assert_int_eq(wait_for(pids[1]), 0);
+}
+END_TEST
+
+static void ignore_signal(int number)
+{
+}
+
+START_TEST(signals_do_not_fail_a_join)
+{
+	struct itimerval often = { { 0, 10000 }, { 0, 10000 } };
+
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore_signal }, NULL);
+	setitimer(ITIMER_REAL, &often, NULL);
+	for (int i = 0; i < 30; i++)
+		ringway_am_leave(join_named("signalled", 0, 1));
+	setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
+	ck_assert_uint_eq(ringway_am_size(join_named("signalled", 0, 1)), 1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	add_loop_test(tests, a_rank_killed_mid_message_delivers_only_whole_ones, 2);
@@ -267,6 +305,8 @@ void add_tests(TCase *tests)
 	add_test(tests, a_rank_that_only_polls_is_told_once_of_each_departure);
 	add_loop_test(tests, a_rank_lives_and_dies_with_its_process_whoever_holds_its_file, 2);
 	add_test(tests, leaving_sends_what_is_queued);
+	add_test(tests, a_barrier_sends_what_is_queued);
+	add_test(tests, signals_do_not_fail_a_join);
 	add_loop_test(tests, a_collective_names_the_dead_rank_to_every_other, 4);
 	add_test(tests, ranks_that_have_done_their_part_may_go);
 }

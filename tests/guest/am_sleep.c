@@ -223,6 +223,34 @@ START_TEST(epoll_reports_a_message_room_and_a_departure)
 }
 END_TEST
 
+START_TEST(epoll_reports_room_that_came_during_another_wait)
+{
+	int epoll, go[2];
+	char byte;
+
+	ck_assert(!pipe(go));
+	start(2);
+	if (rank) {
+		ck_assert_int_eq(read(go[0], &byte, 1), 1);
+		while (ringway_am_poll(endpoint) > 0)
+			continue;
+		must(ringway_am_send(endpoint, 0, 1, NULL, 0));
+		must(ringway_am_barrier(endpoint));
+		end_ranks(rank);
+	}
+	epoll = watch_endpoint(0);
+	while (!ringway_am_try_send(endpoint, 1, 0, data, 240))
+		continue;
+	ck_assert_int_eq(write(go[1], "", 1), 1);
+	must(ringway_am_receive(endpoint, 1, 1, NULL, 0, NULL, RINGWAY_FOREVER));
+	must_fail(ringway_am_receive(endpoint, 1, 1, NULL, 0, NULL, 200), -ETIMEDOUT, "timed out");
+	ck_assert_int_eq(ringway_am_arm(endpoint), 1);
+	ck_assert(is_readable(epoll, 0));
+	must(ringway_am_barrier(endpoint));
+	end_ranks(rank);
+}
+END_TEST
+
 START_TEST(epoll_reports_a_message_that_came_before_the_arming)
 {
 	int epoll;
@@ -298,6 +326,7 @@ void add_tests(TCase *tests)
 	add_loop_test(tests, no_wake_up_is_lost_when_messages_race_with_sleep, 2);
 	add_test(tests, sleepers_are_woken_when_congestion_ends);
 	add_loop_test(tests, epoll_reports_a_message_room_and_a_departure, 2);
+	add_test(tests, epoll_reports_room_that_came_during_another_wait);
 	add_loop_test(tests, epoll_reports_a_message_that_came_before_the_arming, 2);
 	add_loop_test(tests, one_epoll_serves_an_endpoint_and_an_nvme_queue, KINDS);
 }

@@ -104,11 +104,18 @@ test_a_failed_rank_is_named_and_ends_even_a_stubborn_job() {
 
 test_the_rank_that_died_first_is_blamed_though_it_is_reaped_last() {
 	ringway run -n 3 sh -c '[ $RINGWAY_RANK = 2 ] || exec ping
-		am_crash; status=$?; sleep 0.2; exit $status' 2>"$scratch/out" &
+		trap "" TERM; am_crash; sleep 0.2; kill -USR1 $$' 2>"$scratch/out" &
 	job=$!
-	job_ends_with 137
+	job_ends_with 138
 	contains "$(<"$scratch/out")" 'ping: rank 2 has left'
-	contains "$(<"$scratch/out")" 'ringway: rank 2 exited with status 137'
+	contains "$(<"$scratch/out")" 'ringway: rank 2 was killed by signal 10'
+}
+
+test_a_rank_that_catches_the_launchers_signal_is_not_blamed() {
+	ringway run -n 2 sh -c 'trap "exit 143" TERM; ping; [ $RINGWAY_RANK = 0 ] || exit 7
+		while :; do sleep 0.1; done' >/dev/null 2>"$scratch/out" &
+	job=$!
+	job_ends_with 7
 }
 
 test_signals_reach_every_rank() {

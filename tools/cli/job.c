@@ -130,7 +130,9 @@ static void note_failure(struct job *job, unsigned int rank, int order, const si
 
 static void note_end(struct job *job, unsigned int rank, const siginfo_t *end)
 {
-	bool ended_by_us = end->si_code != CLD_EXITED && end->si_status == job->last_signal;
+	/* A rank that catches the signal may exit with any status. */
+	bool ended_by_us = job->last_signal &&
+			   (end->si_code == CLD_EXITED || end->si_status == job->last_signal);
 	int order = check(ringway_group_dismiss(job->group, rank));
 
 	if (end->si_status && !ended_by_us)

@@ -49,7 +49,7 @@ RINGWAY_INLINE unsigned int ringway_am_size(const struct ringway_endpoint *endpo
 
 /*
  * Has @function handle the messages for @handler, starting now with those that
- * have come already. Without a function they are kept for ringway_am_receive().
+ * have come already; in a handler, once that has returned. Without a function they are kept for ringway_am_receive().
  */
 int ringway_am_set_handler(struct ringway_endpoint *endpoint, unsigned int handler,
 			   ringway_am_handler function, void *arg);

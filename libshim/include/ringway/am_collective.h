@@ -26,7 +26,7 @@ enum ringway_am_op {
 	RINGWAY_AM_MAX,
 };
 
-/* Returns when all ranks have called it. Other messages may still be on their way. */
+/* Flushes, and returns when all ranks have called it. Other messages may still be on their way. */
 int ringway_am_barrier(struct ringway_endpoint *endpoint);
 
 /* Copies @root's @data to every other rank's. */

@@ -43,8 +43,9 @@ typedef int (*ringway_am_allgather)(const void *own, void *all, size_t bytes, vo
  * @ring_bytes: the size of each local pair's ring in each direction, a multiple
  *              of 4 KiB that all ranks agree on. The default is 512 KiB, and
  *              less if a rank's rings would otherwise pass 1.5 MiB.
- * @held_bytes: the most heap memory for messages that wait for room, for their
- *              remaining parts or for ringway_am_receive(); 2 GiB by default
+ * @held_bytes: no more messages are queued once this much heap memory waits for
+ *              room, and none kept once as much waits for ringway_am_receive();
+ *              2 GiB by default
  * @timeout_ms: how long to wait for the others; a minute by default
  * @peer_timeout_ms: after how long a silent rank on another machine counts as
  *                   departed; 10 s by default
