@@ -4,7 +4,7 @@
 #define RINGWAY_LIBSHIM_AM_JOIN_H
 
 #include "am.h"
-#include "pmix/launcher.h"
+#include "../pmix/launcher.h"
 
 #pragma GCC visibility push(hidden)
 
