@@ -54,7 +54,7 @@ static int run_locked(struct sk_buff *skb, struct genl_info *info,
 
 	if (IS_ERR(controller))
 		return PTR_ERR(controller);
-	err = mutex_lock_killable(&controller->lock);
+	err = ringway_controller_lock_awake(controller);
 	if (!err) {
 		err = action(controller, skb, info);
 		mutex_unlock(&controller->lock);

@@ -147,6 +147,7 @@ struct ringway_controller *ringway_controller_create(struct pci_dev *pdev, bool 
 	controller->hand_back = hand_back;
 	controller->quirks = ringway_quirks(pdev->vendor, pdev->device);
 	controller->state = RINGWAY_CONTROLLER_RESETTING;
+	init_waitqueue_head(&controller->resumed);
 	mutex_init(&controller->lock);
 	xa_init_flags(&controller->queues, XA_FLAGS_ALLOC1);
 	xa_init_flags(&controller->grants, XA_FLAGS_ALLOC);

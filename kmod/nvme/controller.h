@@ -37,6 +37,7 @@ struct ringway_inventory {
  * @quirks: enum ringway_quirk
  * @inventory: fixed once the controller is claimed
  * @vectors: their wait queues outlive the binding
+ * @resumed: woken when @state may have left RINGWAY_CONTROLLER_SUSPENDED
  * @lock: protects all that follows, and is held throughout a reset. A state of
  *        RINGWAY_CONTROLLER_FAILED is final, and means no register may be touched.
  * @state: enum ringway_controller_state
@@ -62,6 +63,7 @@ struct ringway_controller {
 	unsigned int quirks;
 	struct ringway_inventory inventory;
 	struct ringway_vectors vectors;
+	wait_queue_head_t resumed;
 
 	struct mutex lock;
 	enum ringway_controller_state state;
@@ -118,6 +120,8 @@ void ringway_controller_halt(struct ringway_controller *controller, int error,
 			     struct ringway_nvme_queue *culprit);
 void ringway_controller_shut_down(struct ringway_controller *controller,
 				  enum ringway_controller_state state);
+void ringway_controller_resume(struct ringway_controller *controller);
+int ringway_controller_lock_awake(struct ringway_controller *controller);
 int ringway_controller_revive(struct ringway_controller *controller);
 void ringway_watchdog_init(struct ringway_controller *controller);
 void ringway_watchdog_arm(struct ringway_controller *controller);

@@ -45,8 +45,6 @@ int ringway_drive_revive(struct ringway_nvme_drive *drive, struct ringway_call *
 	err = ringway_controller_revive(drive->controller);
 	if (err == -ENODEV)
 		return ringway_fail(call, err, "the controller was released or removed, or failed");
-	if (err == -EBUSY)
-		return ringway_fail(call, err, "the controller is being reset");
 	return err;
 }
 
@@ -117,7 +115,7 @@ static int drive_query(void *object, void *data, struct ringway_call *call)
 	struct ringway_ioc_drive_query *args = data;
 	struct ringway_nvme_drive *drive = object;
 	struct ringway_controller *controller = drive->controller;
-	int err = mutex_lock_killable(&controller->lock);
+	int err = ringway_controller_lock_awake(controller);
 
 	if (err)
 		return err;
@@ -222,7 +220,7 @@ static int open_namespace(struct ringway_nvme_drive *drive, u32 nsid, bool write
 		return ringway_fail(call, -EROFS, "it is claimed read-only (without --write)");
 	drive->rules.info = ns->info;
 
-	err = mutex_lock_killable(&controller->lock);
+	err = ringway_controller_lock_awake(controller);
 	if (err)
 		return err;
 	err = admit(drive, write, call);

@@ -63,9 +63,7 @@ static void driver_continue(struct pci_dev *pdev)
 	struct ringway_controller *controller = pci_get_drvdata(pdev);
 
 	mutex_lock(&controller->lock);
-	if (controller->state == RINGWAY_CONTROLLER_SUSPENDED)
-		controller->state = RINGWAY_CONTROLLER_RESETTING;
-	ringway_controller_revive(controller);
+	ringway_controller_resume(controller);
 	mutex_unlock(&controller->lock);
 }
 

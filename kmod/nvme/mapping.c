@@ -181,7 +181,7 @@ static int mapping_set_up(struct ringway_mapping *mapping, struct ringway_call *
 {
 	struct ringway_nvme_drive *drive = mapping->drive;
 	struct ringway_controller *controller = drive->controller;
-	int err = mapping_alloc_tables(mapping) ?: mutex_lock_killable(&controller->lock);
+	int err = mapping_alloc_tables(mapping) ?: ringway_controller_lock_awake(controller);
 
 	if (err)
 		return err;

@@ -10,7 +10,7 @@ static int queue_restart(void *object, void *args, struct ringway_call *call)
 {
 	struct ringway_nvme_queue *queue = object;
 	struct ringway_controller *controller = queue->drive->controller;
-	int err = mutex_lock_killable(&controller->lock);
+	int err = ringway_controller_lock_awake(controller);
 
 	if (err)
 		return err;
@@ -124,7 +124,7 @@ static const struct file_operations queue_fops = {
 static int add_and_start(struct ringway_nvme_queue *queue, struct ringway_call *call)
 {
 	struct ringway_controller *controller = queue->drive->controller;
-	int err = mutex_lock_killable(&controller->lock);
+	int err = ringway_controller_lock_awake(controller);
 
 	if (err)
 		return err;

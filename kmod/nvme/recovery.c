@@ -46,6 +46,7 @@ static void enter_state(struct ringway_controller *controller, enum ringway_cont
 	unsigned long id;
 
 	controller->state = state;
+	wake_up_all(&controller->resumed);
 	xa_for_each(&controller->queues, id, queue) {
 		if (state == RINGWAY_CONTROLLER_FAILED)
 			ringway_queue_retire(queue, -ENODEV);
@@ -147,6 +148,34 @@ int ringway_controller_revive(struct ringway_controller *controller)
 	default:
 		return -ENODEV;
 	}
+}
+
+/* Ends a suspend, or the reset of the PCI function. */
+void ringway_controller_resume(struct ringway_controller *controller)
+{
+	lockdep_assert_held(&controller->lock);
+	if (controller->state == RINGWAY_CONTROLLER_SUSPENDED)
+		controller->state = RINGWAY_CONTROLLER_RESETTING;
+	ringway_controller_revive(controller);
+	wake_up_all(&controller->resumed);
+}
+
+/*
+ * Locks a controller for a caller that needs it running. The PCI core resets a
+ * function between two callbacks, so the lock alone does not wait for that.
+ */
+int ringway_controller_lock_awake(struct ringway_controller *controller)
+{
+	int err;
+
+	while (!(err = mutex_lock_killable(&controller->lock)) &&
+	       controller->state == RINGWAY_CONTROLLER_SUSPENDED) {
+		mutex_unlock(&controller->lock);
+		if (wait_event_killable(controller->resumed, READ_ONCE(controller->state) !=
+								     RINGWAY_CONTROLLER_SUSPENDED))
+			return -EINTR;
+	}
+	return err;
 }
 
 static void inspect(struct ringway_controller *controller)

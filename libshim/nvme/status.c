@@ -38,7 +38,6 @@ static const struct meaning errors[] = {
 	{ 0, -ENODEV, "the controller was released or removed, or failed" },
 	{ 0, -EACCES, "no grant covers this, or it was revoked" },
 	{ 0, -EFAULT, "the buffer is no longer registered" },
-	{ 0, -EBUSY, "the controller is being reset" },
 };
 
 static const struct meaning *find_status(uint32_t status)

@@ -213,6 +213,30 @@ START_TEST(a_function_reset_lets_requests_finish)
 }
 END_TEST
 
+/* Between the halves of a function reset the controller is stopped, and nobody holds its lock. */
+START_TEST(calls_during_a_function_reset_wait_for_it)
+{
+	unsigned int before = resets();
+	struct ringway_drive_info info;
+	pid_t resetter;
+
+	rig_open(&rig, SOUND, 2, KIND, PAGE);
+	resetter = fork();
+	if (!resetter) {
+		shell("echo 1 >" DEVICE "/reset", test_drive());
+		_exit(0);
+	}
+	while (resets() == before) {
+		int err = read_one(&rig);
+
+		must(err == -ECONNRESET ? 0 : err);
+		must(ringway_drive_query(rig.drive, &info));
+	}
+	ck_assert_int_eq(wait_for(resetter), 0);
+	expect_working(&rig);
+}
+END_TEST
+
 static void expect_ended_for_good(int error, const char *words)
 {
 	struct ringway_queue *queue;
@@ -339,6 +363,7 @@ void add_tests(TCase *tests)
 	add_loop_test(tests, a_time_out_ends_requests_and_the_queues_work_again, KINDS);
 	add_loop_test(tests, a_fatal_error_ends_requests_and_the_queues_work_again, KINDS);
 	add_loop_test(tests, a_function_reset_lets_requests_finish, KINDS);
+	add_loop_test(tests, calls_during_a_function_reset_wait_for_it, KINDS);
 	add_loop_test(tests, a_release_does_not_wait_for_clients_to_leave, KINDS);
 	add_loop_test(tests, revoking_stops_open_queues, 2);
 	add_test(tests, quick_removals_during_opens_and_reads);
