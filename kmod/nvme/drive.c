@@ -127,7 +127,24 @@ static int drive_query(void *object, void *data, struct ringway_call *call)
 	return err;
 }
 
+static int drive_check(void *object, void *data, struct ringway_call *call)
+{
+	struct ringway_ioc_drive_check *args = data;
+	bool write = args->header.flags & RINGWAY_DRIVE_WRITE;
+	struct ringway_nvme_drive *drive = object;
+	u64 reach = ringway_extents_reach(write ? &drive->rules.writable : &drive->rules.readable,
+					  args->block);
+
+	if (args->count <= reach)
+		return 0;
+	return ringway_fail(call, -EACCES, "no grant covers block %llu, at byte %llu",
+			    args->block + reach,
+			    (args->block + reach) * drive->rules.info.block_size);
+}
+
 static const struct ringway_ioctl drive_ioctls[] = {
+	RINGWAY_IOCTL_ROW(RINGWAY_DRIVE_CHECK, drive_check, struct ringway_ioc_drive_check, count,
+			  RINGWAY_DRIVE_WRITE),
 	RINGWAY_IOCTL_ROW(RINGWAY_DRIVE_QUERY, drive_query, struct ringway_ioc_drive_query,
 			  info.free_queues, 0),
 	RINGWAY_IOCTL_ROW(RINGWAY_DRIVE_MAP, ringway_drive_map, struct ringway_ioc_drive_map,

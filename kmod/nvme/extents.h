@@ -20,6 +20,7 @@ struct ringway_extents {
 void ringway_extents_merge(struct ringway_extents *set);
 bool ringway_extents_include(const struct ringway_extents *set,
 			     const struct ringway_extents *subset);
+u64 ringway_extents_reach(const struct ringway_extents *set, u64 first);
 
 /* Whether the merged @set has all of @count blocks from @first on. Safe for any values. */
 static inline bool ringway_extents_cover(const struct ringway_extents *set, u64 first, u64 count)

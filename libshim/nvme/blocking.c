@@ -149,18 +149,23 @@ static int check_idle(const struct queue *queue)
 	return 0;
 }
 
+/* The module checks command by command, too late for the pieces before the end of a grant. */
+static int check_range(const struct job *job)
+{
+	struct ringway_drive *drive = job->queue->drive;
+
+	if (job->write && drive->writable && !job->queue->direct)
+		return ringway_drive_check(drive, job->offset, job->length, RINGWAY_DRIVE_WRITE);
+	return ringway_drive_check_size(drive, job->offset, job->length);
+}
+
 static int run(struct job *job)
 {
 	struct queue *queue = job->queue;
-	uint64_t size = queue->hot.blocks * queue->hot.block_size;
-	int err = check_idle(queue);
+	int err = check_idle(queue) ?: check_range(job);
 
 	if (err)
 		return err;
-	if (!ringway_range_fits(job->offset, job->length, size))
-		return ringway_fail(-ERANGE,
-				    "%zu bytes at offset %" PRIu64 " overrun a drive of %" PRIu64,
-				    job->length, job->offset, size);
 	if (!queue->bounce)
 		job->error = ringway_buffer_alloc(queue->drive->context, PIECE_COUNT * PIECE_SIZE,
 						  &queue->bounce);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Open drives, and their views of buffers. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,6 +15,31 @@ int ringway_drive_query(struct ringway_drive *drive, struct ringway_drive_info *
 	if (!err)
 		*info = args.info;
 	return err;
+}
+
+int ringway_drive_check_size(const struct ringway_drive *drive, uint64_t offset, uint64_t length)
+{
+	uint64_t size = drive->info.blocks * drive->info.block_size;
+
+	if (ringway_range_fits(offset, length, size))
+		return 0;
+	return ringway_fail(-ERANGE,
+			    "%" PRIu64 " bytes at offset %" PRIu64 " overrun a drive of %" PRIu64,
+			    length, offset, size);
+}
+
+int ringway_drive_check(struct ringway_drive *drive, uint64_t offset, uint64_t length,
+			unsigned int flags)
+{
+	struct ringway_ioc_drive_check args = { .header.flags = flags };
+	int err = ringway_drive_check_size(drive, offset, length);
+
+	if (err || !length)
+		return err;
+	args.block = offset / drive->info.block_size;
+	args.count = (offset + length - 1) / drive->info.block_size - args.block + 1;
+	return ringway_ioctl(drive->fd, RINGWAY_DRIVE_CHECK, &args,
+			     flags & RINGWAY_DRIVE_WRITE ? "write" : "read");
 }
 
 int ringway_drive_open(struct ringway_context *context, const char *pci, uint32_t nsid,

@@ -17,6 +17,7 @@ struct ringway_drive {
 	struct ringway_drive_info info;
 };
 
+int ringway_drive_check_size(const struct ringway_drive *drive, uint64_t offset, uint64_t length);
 int ringway_drive_map_slowly(struct ringway_drive *drive, struct ringway_buffer *buffer,
 			     bool direct);
 

@@ -106,6 +106,20 @@ test_overruns_change_nothing() {
 	refused 'No space left' sh -c "ringway nvme read $pci --length 10 >/dev/full"
 }
 
+test_a_write_past_the_grant_changes_nothing() {
+	local reason='no grant covers block 10000, at byte 5120000'
+
+	ringway nvme grant $pci --user 1001 --blocks 0:10000 --write
+	ringway nvme read $pci --length 5M >"$scratch/before"
+	head -c 5120001 /dev/urandom >"$scratch/long"
+	refused "$reason" as_user 1001 ringway nvme write $pci <"$scratch/long"
+	refused "$reason" as_user 1001 ringway nvme write $pci --offset 4M < <(head -c 1M "$scratch/long")
+	ringway nvme read $pci --length 5M | cmp - "$scratch/before"
+	refused "$reason" as_user 1001 ringway nvme read $pci
+	printf x | as_user 1001 ringway nvme write $pci --offset 5119999
+	ringway nvme revoke $pci --user 1001
+}
+
 test_write_flushes_and_counters_show_it() {
 	ringway nvme counters $pci --reset >/dev/null
 	head -c 4096 /dev/zero | ringway nvme write $pci

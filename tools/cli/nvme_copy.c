@@ -25,6 +25,7 @@
 	}
 
 struct copy {
+	struct ringway_drive *drive;
 	struct ringway_queue *queue;
 	char *chunk;
 	uint64_t start;
@@ -58,9 +59,9 @@ static void begin(struct copy *copy, const struct nvme_arguments *arguments, boo
 	check(ringway_queue_create(drive,
 				   info.max_depth < QUEUE_DEPTH ? info.max_depth : QUEUE_DEPTH,
 				   arguments->direct ? RINGWAY_QUEUE_DIRECT : 0, &copy->queue));
-	ringway_drive_close(drive);
 	ringway_close(context);
 
+	copy->drive = drive;
 	copy->drive_end = info.blocks * info.block_size;
 	if (copy->start > copy->drive_end)
 		errx(EXIT_FAILURE, "offset %" PRIu64 " is past the end of the drive, at %" PRIu64,
@@ -74,13 +75,15 @@ static void begin(struct copy *copy, const struct nvme_arguments *arguments, boo
 	copy->began = now();
 }
 
-static void set_total(struct copy *copy, uint64_t total)
+static void set_total(struct copy *copy, uint64_t total, bool write)
 {
 	if (total > copy->drive_end - copy->start)
 		errx(EXIT_FAILURE,
 		     "%" PRIu64 " bytes at offset %" PRIu64
 		     " go past the end of the drive, at %" PRIu64,
 		     total, copy->start, copy->drive_end);
+	check(ringway_drive_check(copy->drive, copy->start, total,
+				  write ? RINGWAY_DRIVE_WRITE : 0));
 	copy->total = total;
 }
 
@@ -118,6 +121,7 @@ static int end(struct copy *copy)
 {
 	print_progress(copy, true);
 	ringway_queue_close(copy->queue);
+	ringway_drive_close(copy->drive);
 	free(copy->chunk);
 	return EXIT_SUCCESS;
 }
@@ -143,7 +147,8 @@ int nvme_read_main(int argc, char **argv)
 	struct copy copy;
 
 	begin(&copy, &arguments, false);
-	set_total(&copy, arguments.has_length ? arguments.length : copy.drive_end - copy.start);
+	set_total(&copy, arguments.has_length ? arguments.length : copy.drive_end - copy.start,
+		  false);
 	for (uint64_t left = copy.total; left;) {
 		size_t size = left < next_chunk_size(&copy) ? left : next_chunk_size(&copy);
 
@@ -182,7 +187,7 @@ int nvme_write_main(int argc, char **argv)
 	size_t size;
 
 	begin(&copy, &arguments, true);
-	set_total(&copy, input_size());
+	set_total(&copy, input_size(), true);
 	while ((size = fread(copy.chunk, 1, next_chunk_size(&copy), stdin))) {
 		if (size > copy.drive_end - copy.position)
 			give_up(&copy, true, "the input goes past the end of the drive");

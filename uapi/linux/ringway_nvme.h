@@ -104,6 +104,22 @@ struct ringway_ioc_drive_query {
 #define RINGWAY_DRIVE_QUERY RINGWAY_IOCTL(0x11)
 
 /**
+ * struct ringway_ioc_drive_check - RINGWAY_DRIVE_CHECK, on a drive
+ * @header: RINGWAY_DRIVE_WRITE asks about writing, and no flag about reading
+ * @block: the first block
+ * @count: how many
+ *
+ * Fails with EACCES unless the drive reaches all of these blocks.
+ */
+struct ringway_ioc_drive_check {
+	struct ringway_ioc_header header;
+	__aligned_u64 block;
+	__aligned_u64 count;
+};
+
+#define RINGWAY_DRIVE_CHECK RINGWAY_IOCTL(0x14)
+
+/**
  * struct ringway_ioc_drive_map - RINGWAY_DRIVE_MAP, on a drive
  * @header: no flags
  * @buffer: a buffer of the drive's context

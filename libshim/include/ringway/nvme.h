@@ -48,6 +48,13 @@ void ringway_drive_close(struct ringway_drive *drive);
 /* Reports the drive's geometry and limits, and how many queues are free now. */
 int ringway_drive_query(struct ringway_drive *drive, struct ringway_drive_info *info);
 
+/*
+ * Fails with -ERANGE or -EACCES unless the drive has @length bytes from @offset on,
+ * and may read them or, with RINGWAY_DRIVE_WRITE in @flags, write them.
+ */
+int ringway_drive_check(struct ringway_drive *drive, uint64_t offset, uint64_t length,
+			unsigned int flags);
+
 /* Creates a queue for @depth commands at a time. @flags is 0 or RINGWAY_QUEUE_DIRECT. */
 int ringway_queue_create(struct ringway_drive *drive, unsigned int depth, unsigned int flags,
 			 struct ringway_queue **queue);
