@@ -213,11 +213,24 @@ static void only_granted_requests_pass(struct kunit *test)
 	KUNIT_EXPECT_GT(test, passed, 1000);
 }
 
-static struct kunit_case cases[] = {
-	KUNIT_CASE(transfers_around_list_boundaries), KUNIT_CASE(random_transfers),
-	KUNIT_CASE(transfers_stay_inside_the_buffer), KUNIT_CASE(inclusion_agrees_with_bitmaps),
-	KUNIT_CASE(only_granted_requests_pass),	      {}
-};
+static void a_whole_page_of_ranges_can_be_fetched(struct kunit *test)
+{
+	struct ringway_sqe command = { .opcode = RINGWAY_OP_DEALLOCATE, .id = 3, .block = 70 };
+	struct ringway_dsm_range ranges[4] = {};
+
+	ringway_finish_dataless(&command, 9, ranges, 0x5000);
+	KUNIT_EXPECT_TRUE(test, ranges[3].block == 70 && ranges[3].count == 9);
+	KUNIT_EXPECT_EQ(test, command.prp1, 0x5030);
+	KUNIT_EXPECT_EQ(test, command.prp2, 0x5000);
+}
+
+static struct kunit_case cases[] = { KUNIT_CASE(a_whole_page_of_ranges_can_be_fetched),
+				     KUNIT_CASE(transfers_around_list_boundaries),
+				     KUNIT_CASE(random_transfers),
+				     KUNIT_CASE(transfers_stay_inside_the_buffer),
+				     KUNIT_CASE(inclusion_agrees_with_bitmaps),
+				     KUNIT_CASE(only_granted_requests_pass),
+				     {} };
 
 static struct kunit_suite suite = { .name = "ringway_request", .test_cases = cases };
 kunit_test_suite(suite);

@@ -290,6 +290,8 @@ static inline void ringway_finish_dataless(struct ringway_sqe *command, __u32 co
 		ranges[command->id].block = command->block;
 		ranges[command->id].count = count;
 		command->prp1 = ranges_address + command->id * sizeof(*ranges);
+		/* Some controllers fetch a page of ranges, whatever their number. */
+		command->prp2 = ranges_address;
 		/* Dwords 10 and 11: one range, and the deallocate attribute. */
 		command->block = 4ULL << 32;
 		command->count_and_flags = 0;
