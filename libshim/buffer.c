@@ -14,34 +14,57 @@
  */
 static bool views_taken[RINGWAY_MAX_DRIVES];
 
-int ringway_buffer_register(struct ringway_context *context, void *data, size_t length,
-			    struct ringway_buffer **result)
+/* Completes @buffer, which the module has registered. @start counts from any page boundary. */
+static struct ringway_buffer *add_to_context(struct ringway_context *context, struct buffer *buffer,
+					     uint32_t id, uint64_t start, size_t length, void *data)
 {
-	struct ringway_ioc_register args = { .address = (uintptr_t)data, .length = length };
-	struct buffer *buffer = calloc(1, sizeof(*buffer));
 	size_t page_size = getpagesize();
-	int err;
-
-	if (!buffer)
-		return ringway_fail_memory();
-	err = ringway_ioctl(context->fd, RINGWAY_BUFFER_REGISTER, &args, "register the buffer");
-	if (err) {
-		free(buffer);
-		return err;
-	}
 
 	buffer->public.length = length;
-	buffer->public.skew = (uintptr_t)data % page_size;
+	buffer->public.skew = start % page_size;
 	buffer->public.page_count = (buffer->public.skew + length + page_size - 1) / page_size;
-	buffer->public.id = args.id;
+	buffer->public.id = id;
 	buffer->context = ringway_context_get(context);
 	buffer->data = data;
 
 	pthread_mutex_lock(&context->lock);
 	LIST_INSERT_HEAD(&context->buffers, buffer, node);
 	pthread_mutex_unlock(&context->lock);
-	*result = &buffer->public;
-	return 0;
+	return &buffer->public;
+}
+
+int ringway_buffer_register(struct ringway_context *context, void *data, size_t length,
+			    struct ringway_buffer **result)
+{
+	struct ringway_ioc_register args = { .address = (uintptr_t)data, .length = length };
+	struct buffer *buffer = calloc(1, sizeof(*buffer));
+	int err;
+
+	if (!buffer)
+		return ringway_fail_memory();
+	err = ringway_ioctl(context->fd, RINGWAY_BUFFER_REGISTER, &args, "register the buffer");
+	if (err)
+		free(buffer);
+	else
+		*result = add_to_context(context, buffer, args.id, args.address, length, data);
+	return err;
+}
+
+int ringway_buffer_import(struct ringway_context *context, int fd, uint64_t offset, size_t length,
+			  void *data, struct ringway_buffer **result)
+{
+	struct ringway_ioc_import args = { .offset = offset, .length = length, .fd = fd };
+	struct buffer *buffer = calloc(1, sizeof(*buffer));
+	int err;
+
+	if (!buffer)
+		return ringway_fail_memory();
+	err = ringway_ioctl(context->fd, RINGWAY_BUFFER_IMPORT, &args, "import the dma-buf");
+	if (err)
+		free(buffer);
+	else
+		*result = add_to_context(context, buffer, args.id, offset, length, data);
+	return err;
 }
 
 int ringway_buffer_alloc(struct ringway_context *context, size_t length,
@@ -72,7 +95,9 @@ static int remove_from_context(struct buffer *buffer)
 	int err;
 
 	if (__atomic_load_n(&buffer->borrowers, __ATOMIC_ACQUIRE))
-		return ringway_fail(-EBUSY, "cannot unregister the buffer: a request uses it");
+		return ringway_fail(
+			-EBUSY,
+			"cannot unregister the buffer: a request or a shared queue uses it");
 	err = ringway_ioctl(context->fd, RINGWAY_BUFFER_UNREGISTER, &args, "unregister the buffer");
 	if (err)
 		return err;

@@ -11,7 +11,8 @@ struct buffer {
 	struct ringway_context *context;
 	void *data;
 	bool owns_data;
-	unsigned int borrowers; /* split requests that have yet to enqueue a part of it */
+	unsigned int
+		borrowers; /* shared queues, and split requests that have yet to enqueue a part */
 
 	LIST_ENTRY(buffer) node;
 };
@@ -19,6 +20,15 @@ struct buffer {
 static inline struct buffer *to_buffer(const struct ringway_buffer *buffer)
 {
 	return (struct buffer *)buffer;
+}
+
+/* A buffer cannot be unregistered while it is borrowed. */
+static inline void ringway_buffer_borrow(struct ringway_buffer *buffer, bool borrow)
+{
+	if (borrow)
+		ringway_reference_add(&to_buffer(buffer)->borrowers);
+	else
+		ringway_reference_drop(&to_buffer(buffer)->borrowers);
 }
 
 /* Takes a free view for a drive, and returns its index. */

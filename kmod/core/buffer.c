@@ -5,12 +5,16 @@
 #include <linux/uaccess.h>
 
 #include "core/buffer.h"
+#include "core/dmabuf.h"
 
 static void buffer_free(struct kref *ref)
 {
 	struct ringway_buffer *buffer = container_of(ref, struct ringway_buffer, ref);
 
-	ringway_unpin(&buffer->context->account, buffer->pages, buffer->page_count);
+	if (buffer->pages)
+		ringway_unpin(&buffer->context->account, buffer->pages, buffer->page_count);
+	if (buffer->dmabuf)
+		dma_buf_put(buffer->dmabuf);
 	kfree(buffer);
 }
 
@@ -30,27 +34,54 @@ struct ringway_buffer *ringway_buffer_find(struct ringway_context *context, u32 
 	return buffer ?: ERR_PTR(ringway_fail(call, -ENOENT, "no buffer has id %u", id));
 }
 
-static int buffer_pin_and_add(struct ringway_buffer *buffer, unsigned long address,
-			      struct ringway_call *call)
+/* Returns a buffer that has no memory yet, or an ERR_PTR(). */
+static struct ringway_buffer *buffer_alloc(struct ringway_context *context, u64 start, u64 length,
+					   struct ringway_call *call)
+{
+	struct ringway_buffer *buffer;
+
+	if (!length || length > RINGWAY_MAX_BUFFER_BYTES)
+		return ERR_PTR(ringway_fail(call, -EINVAL, "a buffer holds 1 byte to %llu GiB",
+					    RINGWAY_MAX_BUFFER_BYTES >> 30));
+	buffer = kzalloc(sizeof(*buffer), GFP_KERNEL_ACCOUNT);
+	if (!buffer)
+		return ERR_PTR(-ENOMEM);
+
+	buffer->context = context;
+	buffer->offset = offset_in_page(start);
+	buffer->length = length;
+	buffer->page_count = DIV_ROUND_UP(buffer->offset + length, PAGE_SIZE);
+	kref_init(&buffer->ref);
+	INIT_LIST_HEAD(&buffer->attachments);
+	return buffer;
+}
+
+static int buffer_add(struct ringway_buffer *buffer, u32 *id, struct ringway_call *call)
 {
 	struct ringway_context *context = buffer->context;
-	int err;
+	int err = xa_alloc_cyclic(&context->buffers, &buffer->id, buffer,
+				  XA_LIMIT(1, RINGWAY_MAX_BUFFERS), &context->next_buffer_id,
+				  GFP_KERNEL);
 
-	buffer->pages = ringway_pin(&context->account, address, buffer->page_count, call);
-	if (IS_ERR(buffer->pages))
-		return PTR_ERR(buffer->pages);
-
-	err = xa_alloc_cyclic(&context->buffers, &buffer->id, buffer,
-			      XA_LIMIT(1, RINGWAY_MAX_BUFFERS), &context->next_buffer_id,
-			      GFP_KERNEL);
-	if (err >= 0)
-		return 0;
-
-	ringway_unpin(&context->account, buffer->pages, buffer->page_count);
 	if (err == -EBUSY)
 		return ringway_fail(call, -ENOSPC, "a context holds at most %u buffers",
 				    RINGWAY_MAX_BUFFERS);
-	return err;
+	*id = buffer->id;
+	return min(err, 0);
+}
+
+static int buffer_pin(struct ringway_buffer *buffer, u64 address, struct ringway_call *call)
+{
+	struct page **pages;
+
+	if (!access_ok(u64_to_user_ptr(address), buffer->length))
+		return ringway_fail(call, -EFAULT, "the buffer lies outside the address space");
+	pages = ringway_pin(&buffer->context->account, address & PAGE_MASK, buffer->page_count,
+			    call);
+	if (IS_ERR(pages))
+		return PTR_ERR(pages);
+	buffer->pages = pages;
+	return 0;
 }
 
 static int buffer_register(void *object, void *data, struct ringway_call *call)
@@ -62,29 +93,35 @@ static int buffer_register(void *object, void *data, struct ringway_call *call)
 
 	if (args->reserved)
 		return -EINVAL;
-	if (!args->length || args->length > RINGWAY_MAX_BUFFER_BYTES)
-		return ringway_fail(call, -EINVAL, "a buffer holds 1 byte to %llu GiB",
-				    RINGWAY_MAX_BUFFER_BYTES >> 30);
-	if (!access_ok(u64_to_user_ptr(args->address), args->length))
-		return ringway_fail(call, -EFAULT, "the buffer lies outside the address space");
-
-	buffer = kzalloc(sizeof(*buffer), GFP_KERNEL_ACCOUNT);
-	if (!buffer)
-		return -ENOMEM;
-	buffer->context = context;
-	buffer->offset = offset_in_page(args->address);
-	buffer->length = args->length;
-	buffer->page_count = DIV_ROUND_UP(buffer->offset + buffer->length, PAGE_SIZE);
-	kref_init(&buffer->ref);
-	INIT_LIST_HEAD(&buffer->attachments);
+	buffer = buffer_alloc(context, args->address, args->length, call);
+	if (IS_ERR(buffer))
+		return PTR_ERR(buffer);
 
 	mutex_lock(&context->lock);
-	err = buffer_pin_and_add(buffer, args->address & PAGE_MASK, call);
-	args->id = buffer->id;
-	mutex_unlock(&context->lock);
-
+	err = buffer_pin(buffer, args->address, call) ?: buffer_add(buffer, &args->id, call);
 	if (err)
-		kfree(buffer);
+		ringway_buffer_put(buffer);
+	mutex_unlock(&context->lock);
+	return err;
+}
+
+static int buffer_import(void *object, void *data, struct ringway_call *call)
+{
+	struct ringway_context *context = object;
+	struct ringway_ioc_import *args = data;
+	struct ringway_buffer *buffer = buffer_alloc(context, args->offset, args->length, call);
+	int err;
+
+	if (IS_ERR(buffer))
+		return PTR_ERR(buffer);
+
+	mutex_lock(&context->lock);
+	err = ringway_dmabuf_get(buffer, args->fd, args->offset, call);
+	if (!err)
+		err = buffer_add(buffer, &args->id, call);
+	if (err)
+		ringway_buffer_put(buffer);
+	mutex_unlock(&context->lock);
 	return err;
 }
 
@@ -143,6 +180,7 @@ static const struct ringway_ioctl ioctls[] = {
 			  reserved, 0),
 	RINGWAY_IOCTL_ROW(RINGWAY_BUFFER_UNREGISTER, buffer_unregister,
 			  struct ringway_ioc_unregister, reserved, 0),
+	RINGWAY_IOCTL_ROW(RINGWAY_BUFFER_IMPORT, buffer_import, struct ringway_ioc_import, id, 0),
 	{}
 };
 

@@ -6,14 +6,16 @@
 #include "core/subsystem.h"
 
 /**
- * struct ringway_buffer - pinned process memory
+ * struct ringway_buffer - pinned process memory, or a part of a dma-buf
  * @context: its owner, whose lock protects @ref and @attachments
  * @ref: held by the registration, and by whoever needs the pages to stay
  * @id: its name in @context
  * @offset: where it starts in the first page
  * @length: in bytes
- * @page_count: length of @pages
- * @pages: the pinned pages
+ * @page_count: how many pages it touches
+ * @pages: those pages, pinned; or NULL for a dma-buf
+ * @dmabuf: NULL for process memory
+ * @dmabuf_start: the offset in @dmabuf of the first page
  * @attachments: its users
  */
 struct ringway_buffer {
@@ -24,6 +26,8 @@ struct ringway_buffer {
 	u64 length;
 	unsigned long page_count;
 	struct page **pages;
+	struct dma_buf *dmabuf;
+	u64 dmabuf_start;
 	struct list_head attachments;
 };
 

@@ -75,6 +75,24 @@ int ringway_nvme_do_claim(struct sk_buff *skb, struct genl_info *info)
 			     info->attrs[RINGWAY_A_UNUSED], info->extack);
 }
 
+/* The next driver would use the queue ids that are lent. */
+static int prepare_release(struct ringway_controller *controller, struct netlink_ext_ack *extack)
+{
+	int err = mutex_lock_killable(&controller->lock);
+
+	if (err)
+		return err;
+	ringway_loans_collect(controller);
+	if (list_empty(&controller->loans))
+		controller->leaving = true;
+	else
+		err = ringway_refuse(
+			extack, -EBUSY,
+			"a GPU may still hold its doorbells; end the process that lent them");
+	mutex_unlock(&controller->lock);
+	return err;
+}
+
 int ringway_nvme_do_release(struct sk_buff *skb, struct genl_info *info)
 {
 	int err = ringway_netlink_require_admin(skb, info);
@@ -85,9 +103,11 @@ int ringway_nvme_do_release(struct sk_buff *skb, struct genl_info *info)
 	controller = named_controller(info);
 	if (IS_ERR(controller))
 		return PTR_ERR(controller);
-	ringway_release(controller);
+	err = prepare_release(controller, info->extack);
+	if (!err)
+		ringway_release(controller);
 	ringway_controller_put(controller);
-	return 0;
+	return err;
 }
 
 /* What the message leaves out stays zero. */

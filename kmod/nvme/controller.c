@@ -5,6 +5,7 @@
 #include "nvme/controller.h"
 #include "nvme/drive.h"
 #include "nvme/grants.h"
+#include "nvme/queue.h"
 #include "nvme/quirks.h"
 
 /* The claimed controllers, by address. */
@@ -151,6 +152,7 @@ struct ringway_controller *ringway_controller_create(struct pci_dev *pdev, bool 
 	mutex_init(&controller->lock);
 	xa_init_flags(&controller->queues, XA_FLAGS_ALLOC1);
 	xa_init_flags(&controller->grants, XA_FLAGS_ALLOC);
+	INIT_LIST_HEAD(&controller->loans);
 	INIT_LIST_HEAD(&controller->drives);
 	ringway_watchdog_init(controller);
 
@@ -186,6 +188,7 @@ void ringway_controller_remove(struct ringway_controller *controller)
 	if (controller->ignored_reset)
 		__pci_reset_function_locked(pdev);
 	ringway_drives_unmap(controller);
+	ringway_loans_write_off(controller);
 	mutex_unlock(&controller->lock);
 
 	cancel_delayed_work_sync(&controller->watchdog);

@@ -48,7 +48,9 @@ struct ringway_inventory {
  * @resets: restarts since the claim
  * @admin: the admin queue
  * @queues: the queues that hold an id, by id
- * @used_queues: how many those are
+ * @used_queues: how many ids are taken, by those and by @loans
+ * @loans: the ids whose doorbells another device may hold
+ * @leaving: it is about to be released, and takes no new loan
  * @drives: every open drive
  * @grants: every grant
  * @counted: the counters of the queues that are gone, less all at the last reset
@@ -75,6 +77,8 @@ struct ringway_controller {
 	struct ringway_admin admin;
 	struct xarray queues;
 	u32 used_queues;
+	struct list_head loans;
+	bool leaving;
 	struct list_head drives;
 	struct xarray grants;
 	struct ringway_queue_counters counted;

@@ -120,6 +120,7 @@ static int drive_query(void *object, void *data, struct ringway_call *call)
 	if (err)
 		return err;
 	err = ringway_drive_revive(drive, call);
+	ringway_loans_collect(controller);
 	args->info = drive->rules.info;
 	args->info.free_queues = min(ringway_drive_quota(drive),
 				     controller->inventory.queue_count - controller->used_queues);
@@ -150,7 +151,7 @@ static const struct ringway_ioctl drive_ioctls[] = {
 	RINGWAY_IOCTL_ROW(RINGWAY_DRIVE_MAP, ringway_drive_map, struct ringway_ioc_drive_map,
 			  addresses, 0),
 	RINGWAY_IOCTL_ROW(RINGWAY_QUEUE_CREATE, ringway_queue_open, struct ringway_ioc_queue_create,
-			  ranges_address, RINGWAY_QUEUE_DIRECT),
+			  ranges_address, RINGWAY_QUEUE_DIRECT | RINGWAY_QUEUE_POLLED),
 	{}
 };
 

@@ -4,7 +4,7 @@
 
 #include <linux/scatterlist.h>
 
-#include "core/buffer.h"
+#include "core/dmabuf.h"
 #include "nvme/controller.h"
 #include "nvme/request.h"
 
@@ -49,6 +49,7 @@ struct ringway_nvme_drive {
  * @exported: a direct queue may know the addresses
  * @pages: the DMA mapping of the pages
  * @mapped: whether that is in force
+ * @imported: instead of those two, for a dma-buf
  * @lists: the PRP list pages
  */
 struct ringway_mapping {
@@ -60,6 +61,7 @@ struct ringway_mapping {
 	bool exported;
 	struct sg_table pages;
 	bool mapped;
+	struct ringway_dmabuf_map imported;
 	struct ringway_dma lists[];
 };
 
@@ -72,6 +74,8 @@ void ringway_drives_recheck(struct ringway_controller *controller);
 
 /* mapping.c */
 int ringway_drive_map(void *drive, void *args, struct ringway_call *call);
+struct ringway_mapping *ringway_mapping_get(struct ringway_nvme_drive *drive, u32 id,
+					    struct ringway_call *call);
 void ringway_mappings_collect(struct ringway_nvme_drive *drive, bool all);
 void ringway_drives_unmap(struct ringway_controller *controller);
 

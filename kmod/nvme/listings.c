@@ -116,6 +116,7 @@ static int put_controller(struct sk_buff *skb, void *item)
 	u32 queues = controller->inventory.queue_count;
 	struct ringway_queue_counters counters;
 
+	ringway_loans_collect(controller);
 	ringway_controller_count_up(controller, &counters);
 	return nla_put_u32(skb, RINGWAY_A_STATE, controller->state) ||
 	       nla_put_string(skb, RINGWAY_A_MODEL, identity->model) ||

@@ -27,6 +27,7 @@ static void mapping_unmap(struct ringway_mapping *mapping)
 		dma_unmap_sgtable(&mapping->drive->controller->pdev->dev, &mapping->pages,
 				  DMA_BIDIRECTIONAL, RINGWAY_DMA_ATTRS);
 	mapping->mapped = false;
+	ringway_dmabuf_unmap(&mapping->imported);
 }
 
 /* The context is locked. Undoes as much as was done. */
@@ -142,29 +143,44 @@ static int mapping_alloc_tables(struct ringway_mapping *mapping)
 		err = ringway_dma_alloc(&mapping->lists[i], PAGE_SIZE);
 	if (!err)
 		err = xa_reserve(&mapping->drive->by_buffer, buffer->id, GFP_KERNEL);
-	if (err)
+	if (err || buffer->dmabuf)
 		return err;
 	return sg_alloc_table_from_pages(&mapping->pages, buffer->pages, buffer->page_count, 0,
 					 buffer->page_count << PAGE_SHIFT, GFP_KERNEL_ACCOUNT);
 }
 
-static int mapping_map(struct ringway_mapping *mapping, struct device *device)
+static int map_pages(struct ringway_mapping *mapping, struct device *device)
 {
-	struct ringway_page_table *table = &mapping->table;
+	int err = dma_map_sgtable(device, &mapping->pages, DMA_BIDIRECTIONAL, RINGWAY_DMA_ATTRS);
+	u64 *address = mapping->table.addresses;
 	struct sg_dma_page_iter page;
-	u32 i = 0;
-	int err;
 
-	err = dma_map_sgtable(device, &mapping->pages, DMA_BIDIRECTIONAL, RINGWAY_DMA_ATTRS);
 	if (err)
 		return err;
 	mapping->mapped = true;
+	for_each_sgtable_dma_page(&mapping->pages, &page, 0)
+		*address++ = sg_page_iter_dma_address(&page);
+	return 0;
+}
 
-	for_each_sgtable_dma_page(&mapping->pages, &page, 0) {
-		table->addresses[i] = sg_page_iter_dma_address(&page);
-		if (ringway_dma_bounces(device, table->addresses[i++]))
+static int mapping_map(struct ringway_mapping *mapping, struct ringway_call *call)
+{
+	struct device *device = &mapping->drive->controller->pdev->dev;
+	struct ringway_page_table *table = &mapping->table;
+	int err;
+	u32 i;
+
+	if (mapping->buffer->dmabuf)
+		err = ringway_dmabuf_map(&mapping->imported, mapping->buffer, device,
+					 table->addresses, call);
+	else
+		err = map_pages(mapping, device);
+	if (err)
+		return err;
+
+	for (i = 0; i < table->page_count; i++)
+		if (ringway_dma_bounces(device, table->addresses[i]))
 			return -EOPNOTSUPP;
-	}
 
 	/* From the last, because each list holds the address of a later one. */
 	for (i = ringway_list_count(table->page_count); i--;) {
@@ -186,10 +202,12 @@ static int mapping_set_up(struct ringway_mapping *mapping, struct ringway_call *
 	if (err)
 		return err;
 	list_add(&mapping->node, &drive->mappings);
-	err = ringway_drive_revive(drive, call) ?: mapping_map(mapping, &controller->pdev->dev);
+	err = ringway_drive_revive(drive, call) ?: mapping_map(mapping, call);
 	mutex_unlock(&controller->lock);
 
-	if (err == -EOPNOTSUPP)
+	if (!err && mapping->buffer->dmabuf)
+		return ringway_dmabuf_settle(mapping->buffer);
+	if (err == -EOPNOTSUPP && !call->reason[0])
 		return ringway_fail(
 			call, err,
 			"the controller reaches this memory only through bounce buffers (swiotlb)");
@@ -234,15 +252,22 @@ static struct ringway_mapping *mapping_create(struct ringway_nvme_drive *drive,
 	return mapping;
 }
 
+/* Maps buffer @id if the drive has not yet. The context is locked, and keeps the result alive. */
+struct ringway_mapping *ringway_mapping_get(struct ringway_nvme_drive *drive, u32 id,
+					    struct ringway_call *call)
+{
+	struct ringway_buffer *buffer = ringway_buffer_find(drive->context, id, call);
+
+	if (IS_ERR(buffer))
+		return ERR_CAST(buffer);
+	return xa_load(&drive->by_buffer, id) ?: mapping_create(drive, buffer, call);
+}
+
 static int map_and_export(struct ringway_nvme_drive *drive,
 			  const struct ringway_ioc_drive_map *args, struct ringway_call *call)
 {
-	struct ringway_buffer *buffer = ringway_buffer_find(drive->context, args->buffer, call);
-	struct ringway_mapping *mapping;
+	struct ringway_mapping *mapping = ringway_mapping_get(drive, args->buffer, call);
 
-	if (IS_ERR(buffer))
-		return PTR_ERR(buffer);
-	mapping = xa_load(&drive->by_buffer, buffer->id) ?: mapping_create(drive, buffer, call);
 	if (IS_ERR(mapping))
 		return PTR_ERR(mapping);
 	if (!args->address_count)

@@ -21,9 +21,11 @@ static bool alloc_memory(struct ringway_nvme_queue *queue)
 	queue->control = alloc_shared_page();
 	queue->status = alloc_shared_page();
 	if (!queue->control || !queue->status ||
-	    ringway_dma_alloc(&queue->commands, entries * sizeof(struct ringway_sqe)) ||
-	    ringway_dma_alloc(&queue->completions, entries * sizeof(struct ringway_cqe)) ||
 	    ringway_dma_alloc(&queue->ranges, entries * sizeof(struct ringway_dsm_range)))
+		return false;
+	if (!queue->layout.ring_buffer &&
+	    (ringway_dma_alloc(&queue->commands, entries * sizeof(struct ringway_sqe)) ||
+	     ringway_dma_alloc(&queue->completions, entries * sizeof(struct ringway_cqe))))
 		return false;
 
 	if (queue->direct) {
@@ -37,8 +39,8 @@ static bool alloc_memory(struct ringway_nvme_queue *queue)
 }
 
 /* Returns a queue that the controller knows nothing of, or NULL. */
-struct ringway_nvme_queue *ringway_queue_alloc(struct ringway_nvme_drive *drive, u32 entries,
-					       bool direct)
+struct ringway_nvme_queue *ringway_queue_alloc(struct ringway_nvme_drive *drive,
+					       const struct ringway_ioc_queue_create *args)
 {
 	struct ringway_nvme_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
 	struct ringway_sqe *commands;
@@ -47,8 +49,14 @@ struct ringway_nvme_queue *ringway_queue_alloc(struct ringway_nvme_drive *drive,
 	if (!queue)
 		return NULL;
 	mutex_init(&queue->lock);
-	queue->direct = direct;
-	queue->entries = entries;
+	init_waitqueue_head(&queue->stop_waiters);
+	queue->direct = args->header.flags & RINGWAY_QUEUE_DIRECT;
+	queue->polled = args->header.flags & RINGWAY_QUEUE_POLLED;
+	queue->entries = args->depth + 1;
+	queue->layout.header = args->header;
+	queue->layout.ring_buffer = args->ring_buffer;
+	queue->layout.sq_offset = args->sq_offset;
+	queue->layout.cq_offset = args->cq_offset;
 	queue->retired = true;
 	queue->pid = get_pid(task_tgid(current));
 	queue->drive = drive;
@@ -59,7 +67,7 @@ struct ringway_nvme_queue *ringway_queue_alloc(struct ringway_nvme_drive *drive,
 	}
 
 	commands = queue->commands.memory;
-	for (i = 0; i < entries; i++)
+	for (i = 0; commands && i < queue->entries; i++)
 		commands[i].nsid = drive->rules.info.nsid;
 	queue->control->cq_phase = 1;
 	queue->guard.phase = 1;
@@ -85,6 +93,10 @@ void ringway_queue_free(struct ringway_nvme_queue *queue)
 	struct ringway_nvme_drive *drive = queue->drive;
 
 	ringway_queue_close(queue);
+	mutex_lock(&drive->controller->lock);
+	ringway_loan_orphan(queue);
+	mutex_unlock(&drive->controller->lock);
+
 	kvfree(queue->guard.slots);
 	vfree(queue->guard.requests);
 	free_page((unsigned long)queue->dummy_doorbells);
@@ -110,6 +122,7 @@ int ringway_queue_add(struct ringway_nvme_queue *queue, struct ringway_call *cal
 	if (!ringway_drive_quota(queue->drive))
 		return ringway_fail(call, -EDQUOT, "this user's grant allows %u queues, all in use",
 				    ringway_granted_queues(controller, queue->drive->cred));
+	ringway_loans_collect(controller);
 	err = xa_alloc(&controller->queues, &queue->id, queue, XA_LIMIT(1, limit), GFP_KERNEL);
 	if (err == -EBUSY)
 		return ringway_fail(call, -ENOSPC,
@@ -126,10 +139,11 @@ int ringway_queue_add(struct ringway_nvme_queue *queue, struct ringway_call *cal
 	queue->vector =
 		&controller->vectors.items[vectors > 1 ? 1 + (queue->id - 1) % (vectors - 1) : 0];
 
+	err = ringway_dma_map(&queue->ranges, device);
+	if (err || queue->layout.ring_buffer)
+		return err;
 	err = ringway_dma_map(&queue->commands, device);
-	if (!err)
-		err = ringway_dma_map(&queue->completions, device);
-	return err ?: ringway_dma_map(&queue->ranges, device);
+	return err ?: ringway_dma_map(&queue->completions, device);
 }
 
 /* When this returns, the controller has let go of that ring, if need be by being halted. */
@@ -156,7 +170,8 @@ static int create_rings(struct ringway_nvme_queue *queue)
 		.create_cq.prp1 = cpu_to_le64(queue->completions.address),
 		.create_cq.cqid = cpu_to_le16(queue->id),
 		.create_cq.qsize = cpu_to_le16(queue->entries - 1),
-		.create_cq.cq_flags = cpu_to_le16(NVME_QUEUE_PHYS_CONTIG | NVME_CQ_IRQ_ENABLED),
+		.create_cq.cq_flags = cpu_to_le16(NVME_QUEUE_PHYS_CONTIG |
+						  (queue->polled ? 0 : NVME_CQ_IRQ_ENABLED)),
 		.create_cq.irq_vector = cpu_to_le16(queue->vector - controller->vectors.items),
 	};
 	struct nvme_command commands = {
@@ -191,7 +206,8 @@ int ringway_queue_start(struct ringway_nvme_queue *queue, struct ringway_call *c
 {
 	int err;
 
-	memset(queue->completions.memory, 0, queue->completions.size);
+	if (queue->completions.memory)
+		memset(queue->completions.memory, 0, queue->completions.size);
 	err = create_rings(queue);
 	if (err)
 		return ringway_fail(call, -EIO, "the controller %s the queue",
@@ -228,7 +244,7 @@ bool ringway_queue_is_idle(struct ringway_nvme_queue *queue)
 {
 	bool idle;
 
-	if (!queue->exists)
+	if (!queue->exists || queue->polled)
 		return true;
 	mutex_lock(&queue->lock);
 	idle = queue->direct ? direct_queue_is_idle(queue) : ringway_guard_is_idle(queue);
@@ -259,7 +275,13 @@ void ringway_queue_report_stop(struct ringway_nvme_queue *queue, int error)
 	}
 	/* Release: a process that sees this must see every completion that there will be. */
 	smp_store_release(&queue->status->word, -error);
-	wake_up_all(&queue->vector->waiters);
+	wake_up_all(ringway_queue_waiters(queue));
+}
+
+void ringway_queue_id_free(struct ringway_controller *controller, u32 id)
+{
+	xa_erase(&controller->queues, id);
+	controller->used_queues--;
 }
 
 /* The third step, for a queue that will never run again. */
@@ -276,8 +298,11 @@ void ringway_queue_retire(struct ringway_nvme_queue *queue, int error)
 	ringway_dma_unmap(&queue->ranges);
 	ringway_dma_unmap(&queue->completions);
 	ringway_dma_unmap(&queue->commands);
-	xa_erase(&controller->queues, queue->id);
-	controller->used_queues--;
+	/* An allocating xarray keeps the slot of a NULL entry. */
+	if (queue->loan)
+		xa_store(&controller->queues, queue->id, NULL, GFP_KERNEL);
+	else
+		ringway_queue_id_free(controller, queue->id);
 	queue->drive->direct_queues -= queue->direct;
 }
 
@@ -302,7 +327,7 @@ bool ringway_queue_tick(struct ringway_nvme_queue *queue)
 		if (READ_ONCE(control->sq_rung) != READ_ONCE(control->cq_head)) {
 			WRITE_ONCE(status->word,
 				   (status->word + RINGWAY_QUEUE_TICK) & RINGWAY_QUEUE_WORD_MASK);
-			wake_up_all(&queue->vector->waiters);
+			wake_up_all(ringway_queue_waiters(queue));
 		}
 		return false;
 	}

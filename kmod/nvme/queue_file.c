@@ -68,6 +68,10 @@ static const struct ringway_ioctl queue_ioctls[] = {
 	RINGWAY_IOCTL_ROW(RINGWAY_QUEUE_COUNTERS, queue_counters, struct ringway_ioc_queue_counters,
 			  counters.doorbells, RINGWAY_COUNTERS_RESET),
 	RINGWAY_IOCTL_ROW(RINGWAY_QUEUE_END, queue_end, struct ringway_ioc_header, reason, 0),
+	RINGWAY_IOCTL_ROW(RINGWAY_QUEUE_LEND, ringway_queue_lend, struct ringway_ioc_queue_lend,
+			  doorbells, 0),
+	RINGWAY_IOCTL_ROW(RINGWAY_QUEUE_RECLAIM, ringway_queue_reclaim, struct ringway_ioc_header,
+			  reason, 0),
 	{}
 };
 
@@ -80,13 +84,11 @@ static long queue_ioctl(struct file *file, unsigned int command, unsigned long a
 	return ringway_dispatch(queue_ioctls, queue, command, args);
 }
 
-static __poll_t queue_poll(struct file *file, poll_table *wait)
+/* Asks for an interrupt, and returns whether a completion is there already. */
+static bool arm_and_look(struct ringway_nvme_queue *queue)
 {
-	struct ringway_nvme_queue *queue = file->private_data;
 	struct ringway_queue_control *control = queue->control;
 	bool ready;
-
-	poll_wait(file, &queue->vector->waiters, wait);
 
 	/* Even if a completion is there: edge-triggered epoll does not call again. */
 	mutex_lock(&queue->lock);
@@ -100,8 +102,16 @@ static __poll_t queue_poll(struct file *file, poll_table *wait)
 	ready = queue->running && ringway_queue_has_completion(queue, READ_ONCE(control->cq_head),
 							       READ_ONCE(control->cq_phase));
 	mutex_unlock(&queue->lock);
+	return ready;
+}
 
-	if (ready || READ_ONCE(queue->status->word) != READ_ONCE(control->seen_word))
+static __poll_t queue_poll(struct file *file, poll_table *wait)
+{
+	struct ringway_nvme_queue *queue = file->private_data;
+
+	poll_wait(file, ringway_queue_waiters(queue), wait);
+	if ((!queue->polled && arm_and_look(queue)) ||
+	    READ_ONCE(queue->status->word) != READ_ONCE(queue->control->seen_word))
 		return EPOLLIN | EPOLLRDNORM;
 	return 0;
 }
@@ -139,28 +149,52 @@ static int add_and_start(struct ringway_nvme_queue *queue, struct ringway_call *
 	return err;
 }
 
-int ringway_queue_open(void *object, void *data, struct ringway_call *call)
+/* The context's lock keeps the buffer until the queue counts as direct, and keeps it itself. */
+static int start_in_buffer(struct ringway_nvme_queue *queue, struct ringway_call *call)
 {
-	struct ringway_ioc_queue_create *args = data;
-	bool direct = args->header.flags & RINGWAY_QUEUE_DIRECT;
-	struct ringway_nvme_drive *drive = object;
-	u32 max_depth = drive->rules.info.max_depth;
-	struct ringway_nvme_queue *queue;
+	struct ringway_context *context = queue->drive->context;
 	int err;
 
+	mutex_lock(&context->lock);
+	err = ringway_queue_place_rings(queue, call) ?: add_and_start(queue, call);
+	mutex_unlock(&context->lock);
+	return err;
+}
+
+static int check_args(struct ringway_nvme_drive *drive, const struct ringway_ioc_queue_create *args,
+		      struct ringway_call *call)
+{
+	bool direct = args->header.flags & RINGWAY_QUEUE_DIRECT;
+	bool polled = args->header.flags & RINGWAY_QUEUE_POLLED;
+	u32 max_depth = drive->rules.info.max_depth;
+
+	if (args->reserved)
+		return -EINVAL;
 	if (!args->depth || args->depth > max_depth)
 		return ringway_fail(call, -EINVAL, "the depth is %u, and this drive takes 1 to %u",
 				    args->depth, max_depth);
-	err = direct ? ringway_drive_allow_direct(drive, call) : 0;
+	if (polled && !direct)
+		return ringway_fail(call, -EINVAL, "only a direct queue can be polled");
+	if (args->ring_buffer && !polled)
+		return ringway_fail(call, -EINVAL,
+				    "only a polled direct queue can have its rings in a buffer");
+	return direct ? ringway_drive_allow_direct(drive, call) : 0;
+}
+
+int ringway_queue_open(void *object, void *data, struct ringway_call *call)
+{
+	struct ringway_ioc_queue_create *args = data;
+	struct ringway_nvme_drive *drive = object;
+	struct ringway_nvme_queue *queue;
+	int err = check_args(drive, args, call);
+
 	if (err)
 		return err;
-
-	queue = ringway_queue_alloc(drive, args->depth + 1, direct);
+	queue = ringway_queue_alloc(drive, args);
 	if (!queue)
 		return ringway_fail(call, -ENOMEM, "no memory for rings of depth %u", args->depth);
-	queue->layout.header = args->header;
 
-	err = add_and_start(queue, call);
+	err = args->ring_buffer ? start_in_buffer(queue, call) : add_and_start(queue, call);
 	if (!err)
 		err = ringway_file_create(call, "[ringway-queue]", &queue_fops, queue);
 	if (err) {

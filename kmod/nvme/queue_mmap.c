@@ -84,9 +84,10 @@ static vm_fault_t doorbell_fault(struct vm_fault *vmf)
 	mutex_lock(&queue->lock);
 	if (queue->running) {
 		address = pci_resource_start(pdev, 0) + doorbell_base(queue) + offset;
-		protection = pgprot_decrypted(pgprot_noncached(protection));
+		protection = pgprot_decrypted(protection);
 	} else {
 		address = virt_to_phys(queue->dummy_doorbells);
+		protection = vm_get_page_prot(vmf->vma->vm_flags);
 	}
 	result = vmf_insert_pfn_prot(vmf->vma, vmf->address, PHYS_PFN(address), protection);
 	mutex_unlock(&queue->lock);
@@ -96,6 +97,30 @@ static vm_fault_t doorbell_fault(struct vm_fault *vmf)
 static const struct vm_operations_struct doorbell_ops = {
 	.fault = doorbell_fault,
 };
+
+static bool maps_doorbells(struct vm_area_struct *vma, struct ringway_nvme_queue *queue,
+			   unsigned long address)
+{
+	return vma && vma->vm_ops == &doorbell_ops && vma->vm_file->private_data == queue &&
+	       vma->vm_start == address && vma->vm_end - address == queue->layout.doorbells.length;
+}
+
+/* Faults the caller's mapping in without touching it: what a doorbell reads as is undefined. */
+int ringway_queue_populate_doorbells(struct ringway_nvme_queue *queue, unsigned long address)
+{
+	struct mm_struct *mm = current->mm;
+	int err = mmap_read_lock_killable(mm);
+	unsigned long done;
+
+	if (err)
+		return err;
+	if (!maps_doorbells(vma_lookup(mm, address), queue, address))
+		err = -EFAULT;
+	for (done = 0; !err && done < queue->layout.doorbells.length; done += PAGE_SIZE)
+		err = fixup_user_fault(mm, address + done, FAULT_FLAG_WRITE, NULL);
+	mmap_read_unlock(mm);
+	return err;
+}
 
 /* The queue is locked, and @running has just changed. */
 void ringway_queue_zap_doorbells(struct ringway_nvme_queue *queue)
@@ -110,6 +135,7 @@ static int map_doorbells(struct ringway_nvme_queue *queue, struct file *file,
 			 struct vm_area_struct *vma)
 {
 	vm_flags_set(vma, VM_IO | VM_PFNMAP);
+	vma->vm_page_prot = pgprot_noncached(vma->vm_page_prot);
 	vma->vm_ops = &doorbell_ops;
 
 	/* The file holds the inode until after its release(), which frees the queue. */

@@ -207,6 +207,7 @@ static void watchdog_run(struct work_struct *work)
 	if (controller->state == RINGWAY_CONTROLLER_LIVE)
 		inspect(controller);
 	ringway_controller_revive(controller);
+	ringway_loans_collect(controller);
 	if (controller->used_queues)
 		ringway_watchdog_arm(controller);
 	mutex_unlock(&controller->lock);

@@ -116,4 +116,27 @@ struct ringway_ioc_unregister {
 
 #define RINGWAY_BUFFER_UNREGISTER RINGWAY_IOCTL(0x02)
 
+/**
+ * struct ringway_ioc_import - RINGWAY_BUFFER_IMPORT, on a context
+ * @header: no flags
+ * @offset: where the buffer starts in the dma-buf
+ * @length: 1 to RINGWAY_MAX_BUFFER_BYTES
+ * @fd: a dma-buf that is open for writing; the caller may close it afterwards
+ * @id: out: as from RINGWAY_BUFFER_REGISTER
+ *
+ * Registers a part of a dma-buf. Its exporter pins it for each device at that
+ * device's first use, and accounts for the memory.
+ *
+ * EBADF: not a dma-buf. EACCES: read-only. EFAULT: past its end.
+ */
+struct ringway_ioc_import {
+	struct ringway_ioc_header header;
+	__aligned_u64 offset;
+	__aligned_u64 length;
+	__s32 fd;
+	__u32 id;
+};
+
+#define RINGWAY_BUFFER_IMPORT RINGWAY_IOCTL(0x03)
+
 #endif

@@ -32,6 +32,13 @@
 
 #include <linux/ringway.h>
 
+/* Marks the helpers that a GPU's threads call too. */
+#ifdef __CUDACC__
+#define RINGWAY_ANYWHERE __host__ __device__
+#else
+#define RINGWAY_ANYWHERE
+#endif
+
 #define RINGWAY_PCI_ADDRESS(domain, bus, device, function) \
 	((__u64)(domain) << 16 | (bus) << 8 | (device) << 3 | (function))
 
@@ -162,8 +169,8 @@ static inline __u32 ringway_list_count(__u32 page_count)
 }
 
 /* PRP entry 2 for a transfer from page @first to page @last of a buffer, both included. */
-static inline __u64 ringway_second_prp(const __u64 *addresses, __u32 page_count, __u32 first,
-				       __u32 last)
+RINGWAY_ANYWHERE static inline __u64 ringway_second_prp(const __u64 *addresses, __u32 page_count,
+							__u32 first, __u32 last)
 {
 	__u32 shift, slot;
 
@@ -180,10 +187,17 @@ static inline __u64 ringway_second_prp(const __u64 *addresses, __u32 page_count,
 
 #define RINGWAY_QUEUE_DIRECT (1U << 0)
 
+/*
+ * For a direct queue that the module does not look into. It has no interrupt,
+ * poll() reports only status.word, and a shutdown does not wait for its requests.
+ */
+#define RINGWAY_QUEUE_POLLED (1U << 1)
+
 /**
  * struct ringway_ioc_queue_create - RINGWAY_QUEUE_CREATE, on a drive
  * @header: may have RINGWAY_QUEUE_DIRECT, which needs CAP_SYS_RAWIO, a kernel
- *          that is not locked down, and a controller claimed for writing
+ *          that is not locked down, and a controller claimed for writing; and
+ *          with that RINGWAY_QUEUE_POLLED
  * @depth: 1 to max_depth. The rings have one entry more.
  * @id: out: the controller's number for the queue
  * @submission: out: map writable. A page with struct ringway_queue_control,
@@ -197,6 +211,15 @@ static inline __u64 ringway_second_prp(const __u64 *addresses, __u32 page_count,
  *                 ringway_dsm_range for each id
  * @timeout_seconds: out: how long a queue's oldest requests may make no progress
  * @ranges_address: out, direct only: DMA address of those ranges
+ * @ring_buffer: 0, or for a polled queue a buffer that is to hold both rings.
+ *               @submission and @completion then lack them. The process zeroes
+ *               the completion ring before this call and each restart, and
+ *               writes whole commands. The buffer stays pinned as by
+ *               RINGWAY_DRIVE_MAP.
+ * @reserved: zero
+ * @sq_offset: of the submission ring in @ring_buffer. A ring starts on a page
+ *             boundary, and its pages must have consecutive DMA addresses.
+ * @cq_offset: of the completion ring
  *
  * Returns a queue. ENOSPC: the controller has no free queue. EDQUOT: the user
  * has as many as the grants allow.
@@ -213,6 +236,10 @@ struct ringway_ioc_queue_create {
 	__u32 ranges_offset;
 	__u32 timeout_seconds;
 	__aligned_u64 ranges_address;
+	__u32 ring_buffer;
+	__u32 reserved;
+	__aligned_u64 sq_offset;
+	__aligned_u64 cq_offset;
 };
 
 #define RINGWAY_QUEUE_CREATE RINGWAY_IOCTL(0x13)
@@ -330,8 +357,8 @@ struct ringway_queue_tally {
 	__aligned_u64 doorbells;
 };
 
-static inline void ringway_tally_command(struct ringway_queue_tally *tally, __u32 opcode,
-					 __u32 count)
+RINGWAY_ANYWHERE static inline void ringway_tally_command(struct ringway_queue_tally *tally,
+							  __u32 opcode, __u32 count)
 {
 	if (opcode == RINGWAY_OP_READ) {
 		tally->reads++;
@@ -409,6 +436,27 @@ struct ringway_queue_status {
  * close would, though others may still have the descriptor.
  */
 #define RINGWAY_QUEUE_END RINGWAY_IOCTL(0x24)
+
+/**
+ * struct ringway_ioc_queue_lend - RINGWAY_QUEUE_LEND, on a running direct queue
+ * @header: no flags
+ * @doorbells: the address at which the caller has mapped them
+ *
+ * Comes before the doorbells are given to another device, such as a GPU, and
+ * populates their mapping for its driver. That device keeps their physical
+ * address, which the module cannot take back. So the queue's id is not reused,
+ * nor the controller released, until RINGWAY_QUEUE_RECLAIM, or until the queue
+ * is closed and the caller's process has exited and closed all its files.
+ */
+struct ringway_ioc_queue_lend {
+	struct ringway_ioc_header header;
+	__aligned_u64 doorbells;
+};
+
+#define RINGWAY_QUEUE_LEND RINGWAY_IOCTL(0x25)
+
+/* Takes a bare header. The caller's word that no other device can ring the doorbells any more. */
+#define RINGWAY_QUEUE_RECLAIM RINGWAY_IOCTL(0x26)
 
 #define RINGWAY_COUNTERS_RESET (1U << 0)
 

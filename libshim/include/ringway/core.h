@@ -87,6 +87,14 @@ int ringway_buffer_alloc(struct ringway_context *context, size_t length,
 			 struct ringway_buffer **buffer);
 
 /*
+ * Registers @length bytes of the dma-buf @fd, from @offset on. The caller may
+ * close @fd afterwards. @data is what ringway_buffer_data() is to return: the
+ * address at which the caller's threads, or its GPU's, see these bytes, or NULL.
+ */
+int ringway_buffer_import(struct ringway_context *context, int fd, uint64_t offset, size_t length,
+			  void *data, struct ringway_buffer **buffer);
+
+/*
  * Unregisters and frees @buffer, if it is not NULL. Fails with -EBUSY, and
  * changes nothing, while a request on a guarded queue uses it. A buffer that a
  * direct queue has used stays pinned until the drive's last direct queue closes.
