@@ -2,6 +2,8 @@
 #ifndef RINGWAY_NVME_DRIVE_H
 #define RINGWAY_NVME_DRIVE_H
 
+#include <sys/mman.h>
+
 #include <ringway/nvme.h>
 
 #include "buffer.h"
@@ -31,6 +33,13 @@ static inline int ringway_drive_map(struct ringway_drive *drive, struct ringway_
 		     __atomic_load_n(&buffer->mapped, __ATOMIC_RELAXED) >> drive->view & 1)
 		return 0;
 	return ringway_drive_map_slowly(drive, buffer, direct);
+}
+
+/* Undoes ringway_map(), unless @memory is NULL. */
+static inline void ringway_unmap(const void *memory, const struct ringway_region *region)
+{
+	if (memory)
+		munmap((void *)memory, region->length);
 }
 
 #pragma GCC visibility pop

@@ -61,14 +61,8 @@ static bool make_room(struct queue *queue)
 
 static void borrow_buffers(const struct remainder *request, bool borrow)
 {
-	for (unsigned int i = 0; i < request->segment_count && has_data(request->opcode); i++) {
-		unsigned int *borrowers = &to_buffer(request->segments[i].buffer)->borrowers;
-
-		if (borrow)
-			ringway_reference_add(borrowers);
-		else
-			ringway_reference_drop(borrowers);
-	}
+	for (unsigned int i = 0; i < request->segment_count && has_data(request->opcode); i++)
+		ringway_buffer_borrow(request->segments[i].buffer, borrow);
 }
 
 /* Forgets what is left of the backlog. Its commands so far stay. */

@@ -115,9 +115,12 @@ int ringway_queue_create(struct ringway_drive *drive, unsigned int depth, unsign
 			 struct ringway_queue **result)
 {
 	struct ringway_ioc_queue_create layout = { .header.flags = flags, .depth = depth };
-	int err, fd = ringway_ioctl(drive->fd, RINGWAY_QUEUE_CREATE, &layout, "create a queue");
 	struct queue *queue;
+	int err, fd;
 
+	if (flags & RINGWAY_QUEUE_POLLED)
+		return ringway_fail(-EOPNOTSUPP, "RINGWAY_QUEUE_POLLED is for shared queues");
+	fd = ringway_ioctl(drive->fd, RINGWAY_QUEUE_CREATE, &layout, "create a queue");
 	if (fd < 0)
 		return fd;
 	queue = calloc(1, sizeof(*queue) + (depth + 1) * sizeof(uint64_t));
@@ -141,12 +144,6 @@ int ringway_queue_create(struct ringway_drive *drive, unsigned int depth, unsign
 	return 0;
 }
 
-static void unmap(const void *memory, const struct ringway_region *region)
-{
-	if (memory)
-		munmap((void *)memory, region->length);
-}
-
 void ringway_queue_close(struct ringway_queue *hot)
 {
 	struct queue *queue;
@@ -160,9 +157,9 @@ void ringway_queue_close(struct ringway_queue *hot)
 		/* Closing is not enough while a child of fork() has the descriptor too. */
 		ringway_ioctl(queue->fd, RINGWAY_QUEUE_END, &header, "end the queue");
 		ringway_backlog_drop(queue);
-		unmap(queue->doorbells, &queue->layout.doorbells);
-		unmap(queue->status, &queue->layout.completion);
-		unmap(hot->control, &queue->layout.submission);
+		ringway_unmap(queue->doorbells, &queue->layout.doorbells);
+		ringway_unmap(queue->status, &queue->layout.completion);
+		ringway_unmap(hot->control, &queue->layout.submission);
 	}
 	close(queue->fd);
 

@@ -13,9 +13,6 @@
 
 #pragma GCC visibility push(hidden)
 
-/* The type and value of an NVMe status, without the retry and log bits above them. */
-#define STATUS_CODE_MASK 0x7ff
-
 /* A request that needs several commands. */
 struct split {
 	struct ringway_completion completion; /* with the first error */
@@ -115,9 +112,6 @@ void ringway_queue_collect(struct queue *queue, int stop_error);
 void ringway_queue_follow_word(struct queue *queue);
 int ringway_queue_restart(struct queue *queue);
 void ringway_queue_refuse_next(struct queue *queue, int error);
-
-/* status.c */
-int ringway_status_error(uint32_t status);
 
 #pragma GCC visibility pop
 

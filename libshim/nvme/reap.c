@@ -5,8 +5,6 @@
 
 #include "nvme/queue.h"
 
-#define STATUS_QUEUE_DELETED 0x008
-
 static void deliver(struct queue *queue, const struct ringway_completion *completion)
 {
 	queue->done[(queue->done_first + queue->done_count++) % queue->entries] = *completion;
@@ -59,10 +57,10 @@ void ringway_queue_collect(struct queue *queue, int stop_error)
 
 		if ((status & 1) != control->cq_phase)
 			break;
-		status = status >> 1 & STATUS_CODE_MASK ? status >> 1 : 0;
+		status = status >> 1 & RINGWAY_STATUS_CODE_MASK ? status >> 1 : 0;
 
 		/* Only the module deletes a queue, and it is about to say why. */
-		if ((status & STATUS_CODE_MASK) == STATUS_QUEUE_DELETED) {
+		if ((status & RINGWAY_STATUS_CODE_MASK) == RINGWAY_STATUS_QUEUE_DELETED) {
 			if (!stop_error)
 				break;
 			ringway_queue_finish(queue, entry->id, stop_error, 0);

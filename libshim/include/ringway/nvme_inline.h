@@ -17,6 +17,43 @@
 #error "Ringway's NVMe queues are written for x86"
 #endif
 
+/* The type and value of an NVMe status, without the retry and log bits above them. */
+#define RINGWAY_STATUS_CODE_MASK     0x7ff
+#define RINGWAY_STATUS_QUEUE_DELETED 0x008
+
+/* The negative errno for an NVMe status. Media errors are ENODATA, as in Linux's block layer. */
+RINGWAY_ANYWHERE static inline int ringway_status_error(uint32_t status)
+{
+	switch (status & RINGWAY_STATUS_CODE_MASK) {
+	case 0x000:
+		return 0;
+	case 0x001:
+		return -EOPNOTSUPP;
+	case 0x002:
+		return -EINVAL;
+	case 0x00b:
+		return -ENXIO;
+	case 0x020:
+	case 0x182:
+		return -EROFS;
+	case 0x080:
+		return -ERANGE;
+	case 0x081:
+		return -ENOSPC;
+	case 0x082:
+		return -EBUSY;
+	case 0x083:
+		return -EBADE;
+	case 0x280:
+	case 0x281:
+	case 0x286:
+	case 0x287:
+		return -ENODATA;
+	default:
+		return -EIO;
+	}
+}
+
 /* What lets the inline path take a read, or a write. */
 struct ringway_queue_gate {
 	size_t view_offset; /* direct: of the drive's view in a buffer; else of the empty one */
@@ -101,7 +138,8 @@ RINGWAY_HELPER unsigned int ringway_queue_put_command(struct ringway_queue_contr
 	return command->id;
 }
 
-RINGWAY_HELPER bool ringway_range_fits(uint64_t start, uint64_t length, uint64_t size)
+RINGWAY_ANYWHERE RINGWAY_HELPER bool ringway_range_fits(uint64_t start, uint64_t length,
+							uint64_t size)
 {
 	return length <= size && start <= size - length;
 }
