@@ -8,8 +8,8 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-.PHONY: all user fio module test-programs bench-programs demo test bench lint format clean
-all: user module
+.PHONY: all user cuda cuda-if-possible fio module test-programs bench-programs demo test bench lint format clean
+all: user module cuda-if-possible
 
 ifneq ($(V),1)
 .SILENT:
@@ -69,6 +69,22 @@ build/tools/guest/%: build/obj/tools/guest/%.o
 
 user: build/libringway.a build/libringway.so build/ringway \
 	$(call programs,examples/*.c tools/guest/*.c)
+
+# The CUDA example. Nothing else needs it, so a CUDA that cannot build it stops nothing.
+
+NVCC ?= nvcc
+NVCCFLAGS ?= -O2 -arch=sm_80
+HEADERS := $(wildcard uapi/linux/*.h libshim/include/ringway/*.h)
+
+cuda = $(call say,NVCC) && mkdir -p $(@D) && $(NVCC) $(NVCCFLAGS) $(INCLUDES) $(1) -o $@ -x cu $< \
+	-Xlinker build/libringway.a $(filter -l% -L%,$(call package_flags,--libs,$(LIB_PACKAGES)))
+
+build/examples/bfs_gpu: examples/bfs.c $(wildcard examples/bfs*.h) $(HEADERS) build/libringway.a
+	$(call cuda,-lcuda)
+
+cuda: build/examples/bfs_gpu
+cuda-if-possible: user
+	if command -v $(NVCC) >/dev/null; then $(MAKE) cuda || echo 'Going on without the CUDA example.'; fi
 
 # The fio engine. FIO_SOURCE is a configured source tree of the fio that will load it.
 
