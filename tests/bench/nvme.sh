@@ -40,7 +40,7 @@ as_user() {
 counted() {
 	local peer=/tmp/nvme_uring ours=/tmp/nvme_ringway peer_32 peer_1 peer_128k peer_start figure
 
-	cp build/tests/bench/nvme_{uring,ringway} /tmp
+	cp build/tests/bench/nvme_{uring,ringway,shared} /tmp
 	start_kernel_driver
 	peer_32=$($peer /dev/ng0n1 32 4)
 	peer_1=$($peer /dev/ng0n1 1 4)
@@ -60,6 +60,10 @@ counted() {
 	row guarded-128k "$figure" "$peer_128k" io_uring instructions counted
 	figure=$(DIRECT=1 $ours $pci 32 128)
 	row direct-128k "$figure" "$peer_128k" io_uring instructions counted
+	figure=$(/tmp/nvme_shared $pci 1 4)
+	row shared-1 "$figure" "$peer_1" io_uring instructions counted
+	figure=$(/tmp/nvme_shared $pci doorbells)
+	row shared-doorbells "$figure" - none writes/read counted
 	figure=$(as_user $ours $pci first-io)
 	row first-io "$figure" "$peer_start" io_uring ms counted
 }

@@ -36,3 +36,12 @@ disk_of() {
 driver_of() {
 	basename "$(readlink "/sys/bus/pci/devices/0000:$1/driver")"
 }
+
+# The memory that tests/modules/scattered.c exports, and in the guest that module.
+scattered_memory() {
+	echo '-object memory-backend-ram,id=card,size=64M -device ivshmem-plain,memdev=card,addr=0x1e'
+}
+
+load_scattered() {
+	insmod "${RINGWAY_MODULE%/*}/tests/modules/scattered.ko"
+}

@@ -46,6 +46,20 @@ int read_one(struct rig *rig)
 	return next_completion(rig->queue).error;
 }
 
+struct ringway_controller_record test_controller(void)
+{
+	struct ringway_controller_record *records, found = {};
+	char name[RINGWAY_PCI_NAME_SIZE];
+
+	must(ringway_pci_name(test_drive(), name));
+	for (int i = must(ringway_nvme_list_controllers(&records)); i--;)
+		if (!strcmp(records[i].pci, name))
+			found = records[i];
+	free(records);
+	must(found.queues ? 0 : -ENODEV);
+	return found;
+}
+
 void fill_randomly(void *data, size_t length, uint64_t *seed)
 {
 	for (size_t at = 0; at < length; at += 8) {

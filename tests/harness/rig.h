@@ -32,6 +32,9 @@ struct ringway_completion next_completion(struct ringway_queue *queue);
 /* Reads the first block into the buffer, and returns the completion's error. */
 int read_one(struct rig *rig);
 
+/* What the module says of the drive under test now. */
+struct ringway_controller_record test_controller(void);
+
 void fill_randomly(void *data, size_t length, uint64_t *seed);
 
 /* How many pages are pinned, on the whole machine. */
