@@ -18,7 +18,7 @@ obj-m += ringway_kunit.o
 ringway_kunit-y := $(call objects,tests/kunit/*.c)
 endif
 
-# Stand-ins for hardware, a module each, for guests.
+# Stand-ins for hardware, a module each, for guests. kbuild leaves a NAME.mod.c beside each.
 ifdef RINGWAY_STAND_INS
-obj-m += $(call objects,tests/modules/*.c)
+obj-m += $(filter-out %.mod.o,$(call objects,tests/modules/*.c))
 endif
