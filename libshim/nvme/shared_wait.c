@@ -4,25 +4,41 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <ringway/nvme_shared.h>
 
-#define SPIN_ROUNDS  4
-#define YIELD_ROUNDS 1024
-#define SLEEP_US     200
+#define SPIN_ROUNDS	     4
+#define CROWDED_YIELD_ROUNDS 6
+#define YIELD_ROUNDS	     1024
+#define SLEEP_US	     200
 
 /* Threads sleep by their ticket, so that one who leaves seldom wakes any but the next. */
 #define GATES 4096
 
 static uint32_t gates[GATES];
 
-/* Sleeps in the end, because yielding does not let a server of lower priority run. */
-void ringway_shared_relax(uint32_t round)
+static bool has_more_threads_than_cpus(struct ringway_shared_queue *queue)
+{
+	static int32_t cpus;
+	uint32_t left = __atomic_load_n(&queue->left, __ATOMIC_RELAXED);
+	int32_t threads = __atomic_load_n(&queue->entered, __ATOMIC_RELAXED) - left;
+
+	if (!__atomic_load_n(&cpus, __ATOMIC_RELAXED))
+		__atomic_store_n(&cpus, get_nprocs(), __ATOMIC_RELAXED);
+	return threads > __atomic_load_n(&cpus, __ATOMIC_RELAXED);
+}
+
+/*
+ * Sleeps in the end, because yielding does not let a server of lower priority run;
+ * and soon in a crowd, where threads would mostly yield to others that wait too.
+ */
+void ringway_shared_relax(struct ringway_shared_queue *queue, uint32_t round)
 {
 	if (round < SPIN_ROUNDS)
 		__builtin_ia32_pause();
-	else if (round < YIELD_ROUNDS)
+	else if (round < (has_more_threads_than_cpus(queue) ? CROWDED_YIELD_ROUNDS : YIELD_ROUNDS))
 		sched_yield();
 	else
 		usleep(SLEEP_US);

@@ -2,6 +2,11 @@
 # dma-bufs and shared queues, behind an IOMMU.
 declare scratch
 
+# The debug kernel is a 6.12, and nvme_million.sh has the stock one.
+kernels() {
+	echo 6.1 debug
+}
+
 machine() {
 	truncate -s 8M "$scratch/flawed.img"
 	printf '[inject-error]\nevent = "read_aio"\nerrno = "5"\nsector = "2500"\n' >"$scratch/errors"

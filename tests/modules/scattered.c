@@ -73,7 +73,7 @@ static void area_unmap(struct dma_buf_attachment *attachment, struct sg_table *t
 		if (!sg_dma_len(segment))
 			break;
 		dma_unmap_resource(attachment->dev, sg_dma_address(segment), sg_dma_len(segment),
-				   direction, 0);
+				   direction, DMA_ATTR_SKIP_CPU_SYNC);
 		atomic_dec(&held);
 	}
 	sg_free_table(table);
@@ -100,7 +100,8 @@ static struct sg_table *area_map(struct dma_buf_attachment *attachment,
 	for_each_sgtable_dma_sg(table, segment, run) {
 		sg_dma_address(segment) = dma_map_resource(attachment->dev,
 							   run_address(area, run) + skew,
-							   run_length(dmabuf, run), direction, 0);
+							   run_length(dmabuf, run), direction,
+							   DMA_ATTR_SKIP_CPU_SYNC);
 		if (dma_mapping_error(attachment->dev, sg_dma_address(segment))) {
 			area_unmap(attachment, table, direction);
 			return ERR_PTR(-ENOMEM);

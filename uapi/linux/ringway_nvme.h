@@ -34,7 +34,7 @@
 
 /* Marks the helpers that a GPU's threads call too. */
 #ifdef __CUDACC__
-#define RINGWAY_ANYWHERE __host__ __device__
+#define RINGWAY_ANYWHERE __attribute__((host, device))
 #else
 #define RINGWAY_ANYWHERE
 #endif

@@ -150,7 +150,7 @@ RINGWAY_SHARED_INLINE int ringway_shared_start(struct ringway_shared_queue *queu
 RINGWAY_SHARED_HELPER bool ringway_shared_pause_for_lock(struct ringway_shared_queue *queue,
 							 uint32_t round)
 {
-	ringway_shared_pause(round);
+	ringway_shared_pause(queue, round);
 	return !ringway_load(&queue->serving, RINGWAY_RELAXED);
 }
 

@@ -3,8 +3,8 @@
  * What a waiting thread does for all the others when it wins a shared queue's
  * try-lock. Nothing here is for programs to name.
  *
- * Only this server touches the rings. So a thread that is descheduled while it
- * writes its command holds nobody up, and a reset needs no thread's consent.
+ * Only this server touches the rings. So commands need not be written in the order
+ * of their tickets, and a reset needs no other thread's consent.
  */
 #ifndef RINGWAY_NVME_SHARED_SERVER_INLINE_H
 #define RINGWAY_NVME_SHARED_SERVER_INLINE_H
@@ -139,24 +139,24 @@ RINGWAY_SHARED_HELPER struct ringway_shared_slot *ringway_shared_take_ready(
 }
 
 RINGWAY_SHARED_RARE struct ringway_shared_slot *ringway_shared_await_link(
-	struct ringway_shared_slot *slot)
+	struct ringway_shared_queue *queue, struct ringway_shared_slot *slot)
 {
 	for (uint32_t round = 0;; round++) {
 		struct ringway_shared_slot *next = ringway_load(&slot->next, RINGWAY_ACQUIRE);
 
 		if (next != slot)
 			return next;
-		ringway_shared_pause(round);
+		ringway_shared_pause(queue, round);
 	}
 }
 
 /* The owner of a ready slot may still be one store away from linking it. */
 RINGWAY_SHARED_HELPER struct ringway_shared_slot *ringway_shared_next_ready(
-	struct ringway_shared_slot *slot)
+	struct ringway_shared_queue *queue, struct ringway_shared_slot *slot)
 {
 	struct ringway_shared_slot *next = ringway_load(&slot->next, RINGWAY_ACQUIRE);
 
-	return ringway_likely(next != slot) ? next : ringway_shared_await_link(slot);
+	return ringway_likely(next != slot) ? next : ringway_shared_await_link(queue, slot);
 }
 
 /* Sends every ready command, with one doorbell write. The ring has room for all slots. */
@@ -176,7 +176,7 @@ RINGWAY_SHARED_HELPER void ringway_shared_dispatch(struct ringway_shared_queue *
 		ringway_store(&slot->state, RINGWAY_SHARED_SENT, RINGWAY_RELAXED);
 		if (ringway_unlikely(tail++ > queue->depth))
 			tail = 0;
-		slot = ringway_shared_next_ready(slot);
+		slot = ringway_shared_next_ready(queue, slot);
 	} while (slot);
 
 	queue->tail = tail;
@@ -237,7 +237,7 @@ RINGWAY_SHARED_HELPER void ringway_shared_sift(struct ringway_shared_queue *queu
 	struct ringway_shared_slot *slot, *next;
 
 	for (slot = ringway_shared_take_ready(queue); slot; slot = next) {
-		next = ringway_shared_next_ready(slot);
+		next = ringway_shared_next_ready(queue, slot);
 		/* A fence that was not sent before a stop has nothing left to wait for it. */
 		if (slot == &queue->slots[queue->depth])
 			continue;

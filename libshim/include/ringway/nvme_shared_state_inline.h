@@ -101,7 +101,7 @@ extern "C" {
 #endif
 
 /* A CPU's ways to wait. */
-void ringway_shared_relax(uint32_t round);
+void ringway_shared_relax(struct ringway_shared_queue *queue, uint32_t round);
 void ringway_shared_await_turn(struct ringway_shared_queue *queue, uint32_t ticket);
 void ringway_shared_wake(struct ringway_shared_queue *queue, uint32_t ticket);
 
@@ -183,12 +183,12 @@ RINGWAY_SHARED_HELPER void ringway_shared_mark_ready(struct ringway_shared_queue
 }
 
 /* Lets others run, for longer as @round grows. */
-RINGWAY_SHARED_HELPER void ringway_shared_pause(uint32_t round)
+RINGWAY_SHARED_HELPER void ringway_shared_pause(struct ringway_shared_queue *queue, uint32_t round)
 {
 #ifdef __CUDA_ARCH__
 	__nanosleep(64U << (round < 7 ? round : 7));
 #else
-	ringway_shared_relax(round);
+	ringway_shared_relax(queue, round);
 #endif
 }
 
