@@ -43,7 +43,7 @@ struct reader {
 };
 
 /* Returns the drive's byte at @offset, and those up to the next multiple of 8, in memory. */
-RINGWAY_ANYWHERE static inline const void *fetch(struct reader *reader, uint64_t offset)
+static inline RINGWAY_ANYWHERE const void *fetch(struct reader *reader, uint64_t offset)
 {
 	const struct search *search = reader->search;
 	uint64_t place = (uint64_t)reader->thread * search->window_size;
@@ -63,7 +63,7 @@ RINGWAY_ANYWHERE static inline const void *fetch(struct reader *reader, uint64_t
 	return search->windows + place + offset % search->window_size;
 }
 
-RINGWAY_ANYWHERE static inline void visit(struct reader *reader, uint64_t vertex)
+static inline RINGWAY_ANYWHERE void visit(struct reader *reader, uint64_t vertex)
 {
 	const struct search *search = reader->search;
 	uint64_t rows = sizeof(search->graph), targets = rows + (search->graph.vertices + 1) * 8;
@@ -82,7 +82,7 @@ RINGWAY_ANYWHERE static inline void visit(struct reader *reader, uint64_t vertex
 	}
 }
 
-RINGWAY_ANYWHERE static inline void search_level(const struct search *search, uint32_t thread)
+static inline RINGWAY_ANYWHERE void search_level(const struct search *search, uint32_t thread)
 {
 	struct reader reader = { search, thread, UINT64_MAX, 0 };
 

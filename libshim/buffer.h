@@ -11,8 +11,7 @@ struct buffer {
 	struct ringway_context *context;
 	void *data;
 	bool owns_data;
-	unsigned int
-		borrowers; /* shared queues, and split requests that have yet to enqueue a part */
+	unsigned int borrowers; /* shared queues, and split requests that are not all enqueued */
 
 	LIST_ENTRY(buffer) node;
 };

@@ -61,7 +61,7 @@ size_t ringway_shared_size(const struct ringway_shared_config *config)
 	return ringway_shared_plan(config).size;
 }
 
-static int copy(const struct ringway_shared *shared, void *to, const void *from, size_t length)
+static int transfer(const struct ringway_shared *shared, void *to, const void *from, size_t length)
 {
 	int err = 0;
 
@@ -76,7 +76,7 @@ static int copy(const struct ringway_shared *shared, void *to, const void *from,
 int ringway_shared_clear(struct ringway_shared *shared)
 {
 	void *zeroes = calloc(1, shared->plan.scratch);
-	int err = zeroes ? copy(shared, shared->base, zeroes, shared->plan.scratch) :
+	int err = zeroes ? transfer(shared, shared->base, zeroes, shared->plan.scratch) :
 			   ringway_fail_memory();
 
 	free(zeroes);
@@ -160,7 +160,7 @@ static void describe_queue(const struct ringway_shared *shared, char *image, uns
 		queue->commands = (void *)(shared->base + member->layout.sq_offset);
 		queue->completions = (void *)(shared->base + member->layout.cq_offset);
 	}
-	if (config->peer) {
+	if (config->home && config->peer) {
 		struct ringway_shared_buffer home = view_of(config->home, drive);
 		struct ringway_shared_prps prps = ringway_shared_point(&home, shared->plan.scratch,
 								       drive->info.block_size);
@@ -193,7 +193,7 @@ int ringway_shared_publish(struct ringway_shared *shared)
 	for (unsigned int i = 0; i < shared->count; i++)
 		describe_queue(shared, image, i);
 
-	err = copy(shared, shared->base + plan->set, image + plan->set, plan->size - plan->set);
+	err = transfer(shared, shared->base + plan->set, image + plan->set, plan->size - plan->set);
 	shared->published = !err;
 	free(image);
 	return err;

@@ -33,7 +33,7 @@ static void announce(struct ringway_shared_mailbox *mailbox, uint32_t news)
 	__atomic_store_n(&mailbox->word, ticks | news, __ATOMIC_RELEASE);
 }
 
-static void restart(struct member *member, struct ringway_shared_mailbox *mailbox)
+static void try_restart(struct member *member, struct ringway_shared_mailbox *mailbox)
 {
 	struct ringway_ioc_header header = {};
 	int err = ringway_ioctl(member->fd, RINGWAY_QUEUE_RESTART, &header, "restart the queue");
@@ -57,7 +57,7 @@ static bool keep(struct member *member, struct ringway_shared_mailbox *mailbox, 
 		return false;
 	if (RINGWAY_QUEUE_ERROR(mailbox->word)) {
 		if (__atomic_load_n(&mailbox->cleared, __ATOMIC_ACQUIRE) == mailbox->word)
-			restart(member, mailbox);
+			try_restart(member, mailbox);
 		return true;
 	}
 

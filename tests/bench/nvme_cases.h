@@ -47,8 +47,6 @@ static void finish_batch(unsigned int batch);
 #ifdef OWN_CASE
 /* Runs a case that only the including file has. Returns whether it knows @name. */
 static bool OWN_CASE(const char *device, const char *name);
-#else
-#define OWN_CASE(device, name) false
 #endif
 
 static __always_inline uint64_t count_now(void)
@@ -202,8 +200,10 @@ int main(int argc, char **argv)
 {
 	if (argc == 3 && !strcmp(argv[2], "once"))
 		return read_once(argv[1]);
+#ifdef OWN_CASE
 	if (argc == 3 && OWN_CASE(argv[1], argv[2]))
 		return 0;
+#endif
 	if (argc == 3 && !strcmp(argv[2], "first-io"))
 		printf("%.2f\n", time_first_io(argv[0], argv[1]));
 	else if (argc == 4 && atoi(argv[2]) > 0 && atoi(argv[2]) <= MAX_BATCH)

@@ -169,7 +169,7 @@ static inline __u32 ringway_list_count(__u32 page_count)
 }
 
 /* PRP entry 2 for a transfer from page @first to page @last of a buffer, both included. */
-RINGWAY_ANYWHERE static inline __u64 ringway_second_prp(const __u64 *addresses, __u32 page_count,
+static inline RINGWAY_ANYWHERE __u64 ringway_second_prp(const __u64 *addresses, __u32 page_count,
 							__u32 first, __u32 last)
 {
 	__u32 shift, slot;
@@ -357,7 +357,7 @@ struct ringway_queue_tally {
 	__aligned_u64 doorbells;
 };
 
-RINGWAY_ANYWHERE static inline void ringway_tally_command(struct ringway_queue_tally *tally,
+static inline RINGWAY_ANYWHERE void ringway_tally_command(struct ringway_queue_tally *tally,
 							  __u32 opcode, __u32 count)
 {
 	if (opcode == RINGWAY_OP_READ) {

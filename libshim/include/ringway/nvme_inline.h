@@ -22,7 +22,7 @@
 #define RINGWAY_STATUS_QUEUE_DELETED 0x008
 
 /* The negative errno for an NVMe status. Media errors are ENODATA, as in Linux's block layer. */
-RINGWAY_ANYWHERE static inline int ringway_status_error(uint32_t status)
+static inline RINGWAY_ANYWHERE int ringway_status_error(uint32_t status)
 {
 	switch (status & RINGWAY_STATUS_CODE_MASK) {
 	case 0x000:

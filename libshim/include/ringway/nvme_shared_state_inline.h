@@ -7,7 +7,7 @@
 #define RINGWAY_NVME_SHARED_STATE_INLINE_H
 
 /* A GPU's cache line, and a pair of a CPU's. */
-#define RINGWAY_SHARED_APART __attribute__((__aligned__(128)))
+#define RINGWAY_SHARED_LINE 128
 
 /* Bits 0 to 7 of a mailbox's word are why the queue stopped, as in the module's status word. */
 #define RINGWAY_SHARED_FINAL 0x100U
@@ -18,7 +18,7 @@ struct ringway_shared_mailbox {
 	uint32_t word; /* the keeper's; the ticks count seconds and restarts */
 	uint32_t timed_out; /* the threads want the controller reset */
 	uint32_t cleared; /* the word of the last stop after which they emptied the rings */
-} RINGWAY_SHARED_APART;
+} __attribute__((__aligned__(RINGWAY_SHARED_LINE)));
 
 enum ringway_shared_state {
 	RINGWAY_SHARED_FREE,
@@ -36,7 +36,7 @@ struct ringway_shared_slot {
 	uint32_t state;
 	int32_t failure; /* an NVMe status, or a negative errno */
 	struct ringway_shared_slot *next; /* in a list; itself until its owner has linked it */
-} RINGWAY_SHARED_APART;
+} __attribute__((__aligned__(RINGWAY_SHARED_LINE)));
 
 /* A buffer, as one drive sees it. */
 struct ringway_shared_buffer {
@@ -70,15 +70,15 @@ struct ringway_shared_queue {
 	bool owns_rings; /* they are in a buffer, so the module does not empty them */
 
 	/* Ticket T may take a slot once T - @left is below @depth. */
-	uint32_t entered RINGWAY_SHARED_APART;
-	uint32_t left RINGWAY_SHARED_APART;
+	uint32_t entered __attribute__((__aligned__(RINGWAY_SHARED_LINE)));
+	uint32_t left __attribute__((__aligned__(RINGWAY_SHARED_LINE)));
 
 	/* The slots whose commands wait to be sent, the latest first. */
-	struct ringway_shared_slot *ready RINGWAY_SHARED_APART;
+	struct ringway_shared_slot *ready __attribute__((__aligned__(RINGWAY_SHARED_LINE)));
 
 	/* Whoever sets this is the server, and alone touches the rings and the rest. */
-	uint32_t serving RINGWAY_SHARED_APART;
-	uint32_t tail RINGWAY_SHARED_APART;
+	uint32_t serving __attribute__((__aligned__(RINGWAY_SHARED_LINE)));
+	uint32_t tail __attribute__((__aligned__(RINGWAY_SHARED_LINE)));
 	uint32_t head;
 	uint32_t phase; /* of a new completion; starts as 1 */
 	uint32_t word; /* the mailbox's, when it was last dealt with */
