@@ -10,7 +10,7 @@
 #define RINGWAY_NVME_SHARED_SERVER_INLINE_H
 
 /* Out of line, so that the common path keeps its values in registers. */
-#define RINGWAY_SHARED_RARE static RINGWAY_ANYWHERE __attribute__((__noinline__, __unused__))
+#define RINGWAY_SHARED_RARE static RINGWAY_ANYWHERE __attribute__((noinline, unused))
 
 /* The last dword of a completion: its id, and above that its phase and its status. */
 RINGWAY_SHARED_HELPER uint32_t *ringway_shared_verdict(struct ringway_shared_queue *queue,
