@@ -21,7 +21,8 @@ set_up() {
 }
 
 suite_a_million_reads() {
-	READS=1000000 ONLY_TEST=many_threads nvme_crowd
+	# On one CPU, which leaves the emulator a core. nvme_shared.sh runs the same test on two.
+	READS=1000000 ONLY_TEST=many_threads taskset 1 nvme_crowd
 }
 
 suite_dmabufs() {
