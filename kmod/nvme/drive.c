@@ -45,8 +45,6 @@ int ringway_drive_revive(struct ringway_nvme_drive *drive, struct ringway_call *
 	err = ringway_controller_revive(drive->controller);
 	if (err == -ENODEV)
 		return ringway_fail(call, err, "the controller was released or removed, or failed");
-	if (err == -EBUSY)
-		return ringway_fail(call, err, "the controller is being reset");
 	return err;
 }
 
@@ -117,11 +115,12 @@ static int drive_query(void *object, void *data, struct ringway_call *call)
 	struct ringway_ioc_drive_query *args = data;
 	struct ringway_nvme_drive *drive = object;
 	struct ringway_controller *controller = drive->controller;
-	int err = mutex_lock_killable(&controller->lock);
+	int err = ringway_controller_lock_awake(controller);
 
 	if (err)
 		return err;
 	err = ringway_drive_revive(drive, call);
+	ringway_loans_collect(controller);
 	args->info = drive->rules.info;
 	args->info.free_queues = min(ringway_drive_quota(drive),
 				     controller->inventory.queue_count - controller->used_queues);
@@ -129,13 +128,30 @@ static int drive_query(void *object, void *data, struct ringway_call *call)
 	return err;
 }
 
+static int drive_check(void *object, void *data, struct ringway_call *call)
+{
+	struct ringway_ioc_drive_check *args = data;
+	bool write = args->header.flags & RINGWAY_DRIVE_WRITE;
+	struct ringway_nvme_drive *drive = object;
+	u64 reach = ringway_extents_reach(write ? &drive->rules.writable : &drive->rules.readable,
+					  args->block);
+
+	if (args->count <= reach)
+		return 0;
+	return ringway_fail(call, -EACCES, "no grant covers block %llu, at byte %llu",
+			    args->block + reach,
+			    (args->block + reach) * drive->rules.info.block_size);
+}
+
 static const struct ringway_ioctl drive_ioctls[] = {
+	RINGWAY_IOCTL_ROW(RINGWAY_DRIVE_CHECK, drive_check, struct ringway_ioc_drive_check, count,
+			  RINGWAY_DRIVE_WRITE),
 	RINGWAY_IOCTL_ROW(RINGWAY_DRIVE_QUERY, drive_query, struct ringway_ioc_drive_query,
 			  info.free_queues, 0),
 	RINGWAY_IOCTL_ROW(RINGWAY_DRIVE_MAP, ringway_drive_map, struct ringway_ioc_drive_map,
 			  addresses, 0),
 	RINGWAY_IOCTL_ROW(RINGWAY_QUEUE_CREATE, ringway_queue_open, struct ringway_ioc_queue_create,
-			  ranges_address, RINGWAY_QUEUE_DIRECT),
+			  ranges_address, RINGWAY_QUEUE_DIRECT | RINGWAY_QUEUE_POLLED),
 	{}
 };
 
@@ -222,7 +238,7 @@ static int open_namespace(struct ringway_nvme_drive *drive, u32 nsid, bool write
 		return ringway_fail(call, -EROFS, "it is claimed read-only (without --write)");
 	drive->rules.info = ns->info;
 
-	err = mutex_lock_killable(&controller->lock);
+	err = ringway_controller_lock_awake(controller);
 	if (err)
 		return err;
 	err = admit(drive, write, call);
