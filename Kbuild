@@ -20,5 +20,6 @@ endif
 
 # Stand-ins for hardware, a module each, for guests.
 ifdef RINGWAY_STAND_INS
-obj-m += $(call objects,tests/modules/*.c)
+# An earlier build leaves NAME.mod.c beside them.
+obj-m += $(filter-out %.mod.o,$(call objects,tests/modules/*.c))
 endif
