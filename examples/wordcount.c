@@ -147,25 +147,21 @@ static void gather_and_print(struct ringway_endpoint *endpoint)
 	free(gathered.shares);
 }
 
-static void print_traffic(struct ringway_meter *meter, const struct ringway_mem_sample *before)
+static void print_traffic(struct ringway_meter *meter, struct ringway_mem_span *span)
 {
-	struct ringway_mem_sample after;
-
-	check(ringway_meter_sample(meter, &after));
-	if (after.time_ns == before->time_ns)
-		puts("DRAM traffic: the run was too short to measure");
+	if (ringway_meter_end(meter, span))
+		printf("DRAM traffic: %s\n", ringway_last_error());
 	else
 		printf("DRAM traffic%s: %.1f MB read, %.1f MB written\n",
 		       ringway_meter_is_simulated(meter) ? " (simulated)" : "",
-		       (double)(after.read_bytes - before->read_bytes) / 1e6,
-		       (double)(after.write_bytes - before->write_bytes) / 1e6);
+		       (double)span->read_bytes / 1e6, (double)span->write_bytes / 1e6);
 }
 
 int main(int argc, char **argv)
 {
 	struct ringway_meter *meter = NULL;
 	struct ringway_endpoint *endpoint;
-	struct ringway_mem_sample before;
+	struct ringway_mem_span span;
 	struct ringway_context *context;
 	struct ringway_drive_info info;
 	struct ringway_drive *drive;
@@ -189,7 +185,7 @@ int main(int argc, char **argv)
 	if (!rank && ringway_meter_open(context, &meter))
 		warnx("%s", ringway_last_error());
 	if (meter)
-		check(ringway_meter_sample(meter, &before));
+		check(ringway_meter_begin(meter, &span));
 
 	share = (bytes / info.block_size / ringway_am_size(endpoint) + 1) * info.block_size;
 	start = rank * share < bytes ? rank * share : bytes;
@@ -200,7 +196,7 @@ int main(int argc, char **argv)
 	if (!rank)
 		gather_and_print(endpoint);
 	if (meter)
-		print_traffic(meter, &before);
+		print_traffic(meter, &span);
 
 	check(ringway_am_barrier(endpoint));
 	ringway_meter_close(meter);

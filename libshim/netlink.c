@@ -5,6 +5,9 @@
 
 #include "netlink.h"
 
+/* The longest is RINGWAY_CMD_MEM_ATTACH. */
+#define MAX_REQUEST_SIZE 16384
+
 struct call {
 	reply_handler handler;
 	void *data;
@@ -92,7 +95,7 @@ int ringway_netlink_call(int command, const struct argument *arguments, reply_ha
 {
 	struct call call = { handler, data, action };
 	struct nl_sock *socket = nl_socket_alloc();
-	struct nl_msg *message = nlmsg_alloc();
+	struct nl_msg *message = nlmsg_alloc_size(MAX_REQUEST_SIZE);
 	int err = -NLE_NOMEM;
 
 	if (socket && message)

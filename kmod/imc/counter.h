@@ -1,25 +1,85 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Extends a narrow hardware counter of cache lines to a 64-bit count of bytes. */
+/* Extends a controller's counters of cache lines to 64-bit counts of bytes. */
 #ifndef RINGWAY_IMC_COUNTER_H
 #define RINGWAY_IMC_COUNTER_H
 
 #include <linux/bits.h>
+#include <linux/minmax.h>
 #include <linux/types.h>
 
 #define RINGWAY_BYTES_PER_COUNT 64
 
-struct ringway_counter {
-	u64 last;
-	u64 bytes;
+/* 70 TB. No controller moves that between two readings: the counter went backwards. */
+#define RINGWAY_MAX_STEP BIT_ULL(40)
+
+/* 192 GB/s, about twice what any CPU with 32-bit counters can move. */
+#define RINGWAY_MAX_COUNTS_PER_NS 3
+
+enum ringway_counter_kind {
+	RINGWAY_READS,
+	RINGWAY_WRITES,
+	RINGWAY_DIRECTIONS,
+	RINGWAY_GRAPHICS = RINGWAY_DIRECTIONS,
+	RINGWAY_CORES,
+	RINGWAY_IO,
+	RINGWAY_KINDS
 };
 
-/* Correct as long as the counter, which has @bits bits, wrapped at most once since the last call. */
-static inline void ringway_counter_advance(struct ringway_counter *counter, u64 value,
-					   unsigned int bits)
+/**
+ * struct ringway_counters - one controller's totals
+ * @bytes: by kind
+ * @last: what the hardware said last
+ * @has_baseline: whether it has been counting on from @last
+ */
+struct ringway_counters {
+	u64 bytes[RINGWAY_KINDS];
+	u64 last[RINGWAY_KINDS];
+	bool has_baseline;
+};
+
+/*
+ * Any step of a 32-bit counter could be a wrap. But a restart takes all of a
+ * controller's counters back at once, by steps that the time does not allow.
+ */
+static inline bool ringway_counters_restarted(u64 largest_step, unsigned int fallen, u64 elapsed_ns)
 {
-	counter->bytes += ((value - counter->last) & GENMASK_ULL(bits - 1, 0)) *
-			  RINGWAY_BYTES_PER_COUNT;
-	counter->last = value;
+	return largest_step > RINGWAY_MAX_STEP ||
+	       (fallen > RINGWAY_DIRECTIONS &&
+		largest_step > elapsed_ns * RINGWAY_MAX_COUNTS_PER_NS);
+}
+
+/**
+ * ringway_counters_advance() - take a reading
+ * @counters: a controller's
+ * @values: the first @kinds of its counters, none of which has wrapped twice
+ * @kinds: how many
+ * @bits: their width; the bits above are ignored
+ * @elapsed_ns: no less than the time since each was last read
+ *
+ * Return: false if the reading could serve only as a new baseline.
+ */
+static __always_inline bool ringway_counters_advance(struct ringway_counters *counters,
+						     const u64 *values, unsigned int kinds,
+						     unsigned int bits, u64 elapsed_ns)
+{
+	u64 mask = GENMASK_ULL(bits - 1, 0), steps[RINGWAY_KINDS], largest = 0;
+	unsigned int i, fallen = 0;
+
+	for (i = 0; i < kinds; i++) {
+		u64 value = values[i] & mask;
+
+		steps[i] = (value - counters->last[i]) & mask;
+		largest = max(largest, steps[i]);
+		fallen += value < counters->last[i];
+		counters->last[i] = value;
+	}
+	if (!counters->has_baseline || ringway_counters_restarted(largest, fallen, elapsed_ns)) {
+		counters->has_baseline = true;
+		return false;
+	}
+	for (i = 0; i < kinds; i++)
+		counters->bytes[i] += steps[i] * RINGWAY_BYTES_PER_COUNT;
+	return true;
 }
 
 #endif

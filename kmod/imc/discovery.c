@@ -1,114 +1,172 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Finds the memory controller's free-running counters. */
-#include <asm/processor.h>
-#include <linux/io.h>
+/*
+ * Finds the memory controllers' free-running counters. The uncore and EDAC
+ * drivers bind the devices that have their addresses, so those are only looked at.
+ */
+#include <linux/module.h>
 #include <linux/pci.h>
-#include <xen/xen.h>
+#include <linux/topology.h>
 
-#include "imc/discovery.h"
+#include "imc/registers.h"
 
 /* In the host bridge's configuration space. */
-#define BASE_LOW    0x48
-#define BASE_HIGH   0x4c
-#define BASE_ENABLE BIT(0)
+#define CLIENT_BASE_LOW	 0x48
+#define CLIENT_BASE_HIGH 0x4c
+#define CLIENT_ENABLE	 BIT(0)
+#define CLIENT_STRIDE	 0x10000
 
-/* Sandy Bridge to Rocket Lake. */
-static const struct ringway_imc_layout client_32 = { .reads = 0x5050,
-						     .writes = 0x5054,
-						     .bits = 32 };
+/* In that of a device in each socket. */
+#define SERVER_DEVICE_ID    0x3451
+#define SERVER_BASE	    0xd0
+#define SERVER_BASE_MASK    GENMASK(28, 0)
+#define SERVER_BASE_SHIFT   23
+#define SERVER_OFFSET(i)    (0xd8 + 4 * (i))
+#define SERVER_OFFSET_MASK  GENMASK(10, 0)
+#define SERVER_OFFSET_SHIFT 12
 
-/* Models of Intel's family 6. The facts are from Linux's arch/x86/events/intel/uncore*.c. */
-static const struct {
-	u8 models[20];
-	const struct ringway_imc_layout *layout;
-} known[] = {
-	{ { 0x2a, 0x3a, 0x3c, 0x45, 0x46, 0x3d, 0x47, 0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6, 0x7d,
-	    0x7e, 0x9d, 0xa7 },
-	  &client_32 },
-};
+#define MAX_SOCKETS 8
 
-static const struct ringway_imc_layout *find_layout(const struct cpuinfo_x86 *cpu)
+static const char disabled[] = "its memory controller's registers are disabled";
+
+/* A hardware parameter, which lockdown forbids: it decides what physical addresses are read. */
+static char *imc_devices[MAX_SOCKETS];
+static unsigned int imc_device_count;
+module_param_hw_array(imc_devices, charp, other, &imc_device_count, 0400);
+MODULE_PARM_DESC(imc_devices, "PCI address of each socket's device, in place of 8086:3451");
+
+/* All ones if it cannot be read, as from a device that is not there. */
+static u32 read_config(struct pci_dev *device, int where)
 {
-	size_t i;
+	u32 value;
 
-	if (cpu->x86_vendor != X86_VENDOR_INTEL || cpu->x86 != 6 || !cpu->x86_model)
-		return NULL;
-	for (i = 0; i < ARRAY_SIZE(known); i++)
-		if (memchr(known[i].models, cpu->x86_model, sizeof(known[i].models)))
-			return known[i].layout;
-	return NULL;
+	return !device || pci_read_config_dword(device, where, &value) ? U32_MAX : value;
 }
 
-bool ringway_imc_is_emulated(void)
-{
-	return boot_cpu_has(X86_FEATURE_HYPERVISOR) && !xen_initial_domain();
-}
-
-/* The uncore and EDAC drivers bind the host bridge, so it is only looked at. Returns 0 if off. */
-static phys_addr_t read_base(void)
+/* The functions that add controllers return NULL, or what is wrong. */
+static const char *add_client(struct ringway_imc_registers *registers)
 {
 	struct pci_dev *bridge = pci_get_domain_bus_and_slot(0, 0, PCI_DEVFN(0, 0));
-	u32 low = 0, high = 0;
+	u32 low = read_config(bridge, CLIENT_BASE_LOW);
+	u32 high = read_config(bridge, CLIENT_BASE_HIGH);
+	phys_addr_t base = ((u64)high << 32 | low) & PAGE_MASK;
+	const char *fault = NULL;
+	unsigned int i;
 
-	if (bridge && (pci_read_config_dword(bridge, BASE_LOW, &low) ||
-		       pci_read_config_dword(bridge, BASE_HIGH, &high)))
-		low = 0;
 	pci_dev_put(bridge);
-
-	if (!(low & BASE_ENABLE) || high == U32_MAX)
-		return 0;
-	return ((u64)high << 32 | low) & PAGE_MASK;
+	if (!(low & CLIENT_ENABLE) || high == U32_MAX || !base)
+		return disabled;
+	for (i = 0; !fault && i < registers->layout->controllers; i++)
+		fault = ringway_imc_registers_add(registers, base + i * CLIENT_STRIDE, 0);
+	return fault;
 }
 
-u64 ringway_imc_read(const struct ringway_imc_controller *controller, u32 offset)
+static const char *add_socket(struct ringway_imc_registers *registers, struct pci_dev *device,
+			      unsigned int socket)
 {
-	return readl(controller->page + offset_in_page(offset));
-}
+	u32 high = read_config(device, SERVER_BASE);
+	phys_addr_t base = (u64)(high & SERVER_BASE_MASK) << SERVER_BASE_SHIFT;
+	const char *fault = NULL;
+	unsigned int i;
 
-/* Returns NULL, or what is wrong. */
-static const char *add_controller(struct ringway_imc *imc, phys_addr_t base)
-{
-	struct ringway_imc_controller *controller = &imc->controllers[imc->count];
-	const struct ringway_imc_layout *layout = imc->layout;
-	phys_addr_t page = base + (layout->reads & PAGE_MASK);
+	if (high == U32_MAX || !base)
+		return disabled;
+	for (i = 0; !fault && i < registers->layout->controllers; i++) {
+		u32 low = read_config(device, SERVER_OFFSET(i));
 
-	if (!base)
-		return "its memory controller's registers are disabled";
-	if (page_is_ram(PHYS_PFN(page)))
-		return "its memory controller's base address points into RAM";
-	controller->page = ioremap(page, PAGE_SIZE);
-	if (!controller->page)
-		return "its memory controller's registers cannot be mapped";
-
-	controller->reads.last = ringway_imc_read(controller, layout->reads);
-	controller->writes.last = ringway_imc_read(controller, layout->writes);
-	/* One live counter passes through all ones, but hardly both at this moment. */
-	if (controller->reads.last == U32_MAX && controller->writes.last == U32_MAX) {
-		iounmap(controller->page);
-		return "its memory controller does not answer";
+		if (low != U32_MAX)
+			fault = ringway_imc_registers_add(registers,
+							  base | (low & SERVER_OFFSET_MASK)
+									  << SERVER_OFFSET_SHIFT,
+							  socket);
 	}
-	imc->count++;
+	return fault;
+}
+
+static struct pci_dev *get_named_device(const char *name)
+{
+	unsigned int domain, bus, slot, function;
+	char rest;
+
+	if (sscanf(name, "%x:%x:%x.%x%c", &domain, &bus, &slot, &function, &rest) != 4) {
+		domain = 0;
+		if (sscanf(name, "%x:%x.%x%c", &bus, &slot, &function, &rest) != 3)
+			return NULL;
+	}
+	if (slot > 0x1f || function > 7)
+		return NULL;
+	return pci_get_domain_bus_and_slot(domain, bus, PCI_DEVFN(slot, function));
+}
+
+/* Puts @last, and gets the device of @socket. Firmware numbers the buses in the sockets' order. */
+static struct pci_dev *get_socket_device(unsigned int socket, struct pci_dev *last)
+{
+	if (!imc_device_count)
+		return pci_get_device(PCI_VENDOR_ID_INTEL, SERVER_DEVICE_ID, last);
+	pci_dev_put(last);
+	return socket < imc_device_count ? get_named_device(imc_devices[socket]) : NULL;
+}
+
+static const char *add_server(struct ringway_imc_registers *registers)
+{
+	struct pci_dev *device = NULL;
+	unsigned int socket, cpu;
+
+	for (socket = 0; (device = get_socket_device(socket, device)); socket++) {
+		const char *fault = add_socket(registers, device, socket);
+
+		if (fault) {
+			pci_dev_put(device);
+			return fault;
+		}
+	}
+	if (socket < imc_device_count)
+		return "imc_devices names a PCI device that does not exist";
+	/* Part of the traffic must not pass for the whole. */
+	for_each_online_cpu(cpu)
+		if (topology_logical_package_id(cpu) >= socket)
+			return "a socket's PCI device 8086:3451 is missing";
 	return NULL;
 }
 
-/* Fills in the zeroed @imc. Finding nothing is no error: @imc->absence says why. */
-void ringway_imc_discover(struct ringway_imc *imc)
+/* By the time that a module loads, a real machine has read its memory. */
+static bool has_counted(const struct ringway_imc_source *source)
 {
-	const struct cpuinfo_x86 *cpu = &boot_cpu_data;
-	const char *fault = "this model's counters are not known";
+	unsigned int i;
 
-	imc->layout = find_layout(cpu);
-	if (imc->layout)
-		fault = add_controller(imc, read_base());
-	if (fault)
-		snprintf(imc->absence, sizeof(imc->absence),
-			 "no DRAM counters on this %s (%.12s family %#x model %#x): %s",
-			 ringway_imc_is_emulated() ? "virtual machine" : "CPU", cpu->x86_vendor_id,
-			 cpu->x86, cpu->x86_model, fault);
+	for (i = 0; i < source->count; i++)
+		if (source->counters[i].last[RINGWAY_READS])
+			return true;
+	return false;
 }
 
-void ringway_imc_forget(struct ringway_imc *imc)
+/* Returns a source, ERR_PTR(-ENOMEM), or ERR_PTR(-ENODEV) with the reason in @fault. */
+struct ringway_imc_source *ringway_imc_discover(const char **fault)
 {
-	while (imc->count)
-		iounmap(imc->controllers[--imc->count].page);
+	const struct cpuinfo_x86 *cpu = &boot_cpu_data;
+	const struct ringway_imc_layout *layout = NULL;
+	struct ringway_imc_registers *registers;
+	struct ringway_imc_source *source;
+
+	if (cpu->x86_vendor == X86_VENDOR_INTEL && cpu->x86 == 6)
+		layout = ringway_imc_find_layout(cpu->x86_model);
+	if (!layout) {
+		*fault = "none are known for it; as root, try 'ringway mem attach'";
+		return ERR_PTR(-ENODEV);
+	}
+
+	registers = ringway_imc_registers_create(layout);
+	if (!registers)
+		return ERR_PTR(-ENOMEM);
+	source = &registers->source;
+	*fault = layout->server ? add_server(registers) : add_client(registers);
+	if (!*fault && !source->count)
+		*fault = "its memory controller does not answer";
+	if (!*fault && !ringway_imc_is_emulated() && !has_counted(source))
+		*fault = "its memory controller's counters stay at zero";
+	if (*fault) {
+		source->ops->free(source);
+		return ERR_PTR(-ENODEV);
+	}
+	source->gaps = 0;
+	return source;
 }

@@ -5,22 +5,51 @@
  */
 #include <linux/capability.h>
 #include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
 #include <linux/user_namespace.h>
 
 #include "core/file.h"
-#include "imc/imc.h"
+#include "imc/sampler.h"
 
 static const struct ringway_region page_region = { .length = PAGE_SIZE };
 
-static int mem_sample(void *object, void *data, struct ringway_call *call)
+/* As perfmon_capable(), but to lack the right is normal here and nothing to audit. */
+static bool may_sample_afresh(void)
+{
+	return ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
+	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+}
+
+static int sample_with_details(struct ringway_sampler *sampler, struct ringway_sampling *sampling,
+			       const struct ringway_ioc_mem_sample *args)
+{
+	size_t size = min_t(size_t, args->details_size, sizeof(*sampling->details));
+	int err;
+
+	sampling->details = kmalloc(sizeof(*sampling->details), GFP_KERNEL_ACCOUNT);
+	if (!sampling->details)
+		return -ENOMEM;
+	err = ringway_sampler_sample(sampler, sampling);
+	if (!err && copy_to_user(u64_to_user_ptr(args->details), sampling->details, size))
+		err = -EFAULT;
+	kfree(sampling->details);
+	return err;
+}
+
+static int mem_sample(void *sampler, void *data, struct ringway_call *call)
 {
 	struct ringway_ioc_mem_sample *args = data;
-	/* As perfmon_capable(), but to lack the right is normal here and nothing to audit. */
-	bool fresh = ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
-		     ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+	struct ringway_sampling sampling = { may_sample_afresh(), &args->sample };
+	int err = args->details ? sample_with_details(sampler, &sampling, args) :
+				  ringway_sampler_sample(sampler, &sampling);
 
-	ringway_imc_sample(&args->sample, fresh);
-	return 0;
+	if (err == -EIO)
+		return ringway_fail(call, err, "a memory controller's counter has stopped");
+	if (err == -ENODEV)
+		return ringway_fail(call, err, "the counters were detached");
+	args->interval_ns = sampling.fresh ? 0 : RINGWAY_MEM_INTERVAL_NS;
+	return err;
 }
 
 static const struct ringway_ioctl mem_ioctls[] = { RINGWAY_IOCTL_ROW(RINGWAY_MEM_SAMPLE, mem_sample,
@@ -28,21 +57,65 @@ static const struct ringway_ioctl mem_ioctls[] = { RINGWAY_IOCTL_ROW(RINGWAY_MEM
 								     sample.write_bytes, 0),
 						   {} };
 
+/*
+ * The usual call, which the general dispatch would make half as dear again.
+ * Returns false for any other, and for any failure, which that then explains.
+ */
+static bool sample_quickly(struct ringway_sampler *sampler,
+			   struct ringway_ioc_mem_sample __user *args)
+{
+	struct ringway_mem_sample sample;
+	u32 size, flags;
+	u64 details;
+
+	if (!user_read_access_begin(args, sizeof(*args)))
+		return false;
+	unsafe_get_user(size, &args->header.size, not_read);
+	unsafe_get_user(flags, &args->header.flags, not_read);
+	unsafe_get_user(details, &args->details, not_read);
+	user_read_access_end();
+
+	if (size != sizeof(*args) || flags || details || !may_sample_afresh() ||
+	    ringway_sampler_sample_afresh(sampler, &sample))
+		return false;
+
+	if (!user_write_access_begin(args, sizeof(*args)))
+		return false;
+	unsafe_put_user(sample.time_ns, &args->sample.time_ns, not_written);
+	unsafe_put_user(sample.read_bytes, &args->sample.read_bytes, not_written);
+	unsafe_put_user(sample.write_bytes, &args->sample.write_bytes, not_written);
+	unsafe_put_user(0, &args->interval_ns, not_written);
+	user_write_access_end();
+	return true;
+
+not_read:
+	user_read_access_end();
+	return false;
+not_written:
+	user_write_access_end();
+	return false;
+}
+
 static long mem_ioctl(struct file *file, unsigned int command, unsigned long args)
 {
-	return ringway_dispatch(mem_ioctls, NULL, command, args);
+	if (command == RINGWAY_MEM_SAMPLE &&
+	    sample_quickly(file->private_data, (void __user *)args))
+		return 0;
+	return ringway_dispatch(mem_ioctls, file->private_data, command, args);
 }
 
 static int mem_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	int err = ringway_vma_prepare(vma, &page_region, false);
 
-	return err ?: ringway_vma_insert(vma, 0, ringway_imc_page(), PAGE_SIZE);
+	return err   ?:
+		       ringway_vma_insert(vma, 0, ringway_sampler_page(file->private_data),
+					  PAGE_SIZE);
 }
 
 static int mem_release(struct inode *inode, struct file *file)
 {
-	ringway_imc_watch(-1);
+	ringway_sampler_unwatch(file->private_data);
 	return 0;
 }
 
@@ -54,30 +127,15 @@ static const struct file_operations mem_fops = {
 	.mmap = mem_mmap,
 };
 
-int ringway_mem_open(void *context, void *data, struct ringway_call *call)
+/* Makes a file that watches @sampler the result of @call. The caller keeps @sampler from stopping. */
+int ringway_meter_create(struct ringway_sampler *sampler, struct ringway_ioc_mem_open *args,
+			 struct ringway_call *call)
 {
-	struct ringway_ioc_mem_open *args = data;
-	int err;
+	int err = ringway_file_create(call, "[ringway-mem]", &mem_fops, sampler);
 
-	if (ringway_imc_absence())
-		return ringway_fail(call, -ENODEV, "%s", ringway_imc_absence());
-
+	if (err)
+		return err;
+	ringway_sampler_watch(sampler);
 	args->page = page_region;
-	err = ringway_file_create(call, "[ringway-mem]", &mem_fops, NULL);
-	if (!err)
-		ringway_imc_watch(1);
-	return err;
+	return 0;
 }
-
-static const struct ringway_ioctl context_ioctls[] = {
-	RINGWAY_IOCTL_ROW(RINGWAY_MEM_OPEN, ringway_mem_open, struct ringway_ioc_mem_open, page, 0),
-	{}
-};
-
-const struct ringway_subsystem ringway_imc = {
-	.init = ringway_imc_init,
-	.exit = ringway_imc_exit,
-	.feature = RINGWAY_FEATURE_MEM,
-	.absence = ringway_imc_absence,
-	.ioctls = context_ioctls,
-};

@@ -2,26 +2,27 @@
 /* ringway mem: the machine's DRAM traffic. */
 #include <err.h>
 #include <stdlib.h>
-#include <time.h>
+#include <string.h>
 
-#include "cli.h"
+#include "mem.h"
 #include "quantity.h"
 
-#define NS_PER_SECOND 1000000000ULL
-#define MIN_INTERVAL  0.001
-#define MAX_INTERVAL  86400.0
+#define MIN_INTERVAL 0.001
+#define MAX_INTERVAL 86400.0
 
 enum {
 	OPTION_TOTALS = 256,
 	OPTION_CSV,
+	OPTION_BY,
 };
 
 struct settings {
-	uint64_t interval_ns;
+	struct mem_report report;
+	uint64_t interval_ns; /* 0 for the default */
 	uint64_t count; /* 0 for no end */
 	bool totals;
-	bool json;
-	bool csv;
+	char **command;
+	const char *output;
 };
 
 static uint64_t parse_interval(struct argp_state *state, const char *text)
@@ -36,6 +37,37 @@ static uint64_t parse_interval(struct argp_state *state, const char *text)
 	return (uint64_t)(seconds * NS_PER_SECOND);
 }
 
+static enum mem_part parse_part(struct argp_state *state, const char *text)
+{
+	static const char *const names[] = {
+		[MEM_MACHINE] = "machine",
+		[MEM_SOCKET] = "socket",
+		[MEM_CONTROLLER] = "controller",
+		[MEM_SOURCE] = "source",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcasecmp(text, names[i]))
+			return i;
+	argp_error(state, "--by: '%s' is not socket, controller or source", text);
+	return MEM_MACHINE;
+}
+
+static void set_format(struct argp_state *state, struct mem_report *report, enum mem_format format)
+{
+	if (report->format != MEM_TABLE && report->format != format)
+		argp_error(state, "give --json or --csv, not both");
+	report->format = format;
+}
+
+static void check_settings(struct argp_state *state, const struct settings *settings)
+{
+	if (settings->command && (settings->totals || settings->interval_ns || settings->count))
+		argp_error(state, "a command does not go with --totals, --interval or --count");
+	if (settings->output && !settings->command)
+		argp_error(state, "--output needs a command");
+}
+
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	struct settings *settings = state->input;
@@ -46,135 +78,120 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		settings->count = parse_number(state, "--count", text, 1, UINT64_MAX);
 	else if (key == OPTION_TOTALS)
 		settings->totals = true;
-	else if (key == 'j')
-		settings->json = true;
-	else if (key == OPTION_CSV)
-		settings->csv = true;
-	else if (key == ARGP_KEY_END && settings->json && settings->csv)
-		argp_error(state, "give --json or --csv, not both");
+	else if (key == OPTION_BY)
+		settings->report.part = parse_part(state, text);
+	else if (key == 'j' || key == OPTION_CSV)
+		set_format(state, &settings->report, key == 'j' ? MEM_JSON : MEM_CSV);
+	else if (key == 'o')
+		settings->output = text;
+	else if (key == ARGP_KEY_ARGS)
+		settings->command = state->argv + state->next;
+	else if (key == ARGP_KEY_END)
+		check_settings(state, settings);
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;
 }
 
-static void print_csv(json_object *row, bool titles)
+/* A counter that stops may start again, so that gives lines without figures, and no exit. */
+static void watch(struct settings *settings, struct ringway_meter *meter,
+		  struct ringway_mem_page *last)
 {
-	const char *separator = "";
+	uint64_t interval = settings->interval_ns ?: NS_PER_SECOND, due = last->sample.time_ns;
+	int shortest = check(ringway_meter_interval(meter));
+	struct ringway_mem_page now, traffic;
+	bool was_fine = true;
 
-	json_object_object_foreach(row, key, value) {
-		printf("%s%s", separator, titles ? key : json_object_get_string(value));
-		separator = ",";
-	}
-	putchar('\n');
-}
+	if (interval < (uint64_t)shortest)
+		warnx("that interval is too short without CAP_PERFMON; using %g s",
+		      (double)shortest / NS_PER_SECOND);
 
-static void print_record(const struct settings *settings, json_object *row, bool first)
-{
-	if (settings->csv && first)
-		print_csv(row, true);
-	if (settings->csv)
-		print_csv(row, false);
-	else
-		print_fields(row, settings->json);
-	json_object_put(row);
-}
-
-static json_object *describe(const struct ringway_meter *meter, uint64_t read, uint64_t written)
-{
-	json_object *row = json_object_new_object();
-
-	set_number(row, "read_bytes", read);
-	set_number(row, "write_bytes", written);
-	set_flag(row, "simulated", ringway_meter_is_simulated(meter));
-	return row;
-}
-
-static void print_interval(const struct settings *settings, const struct ringway_meter *meter,
-			   const struct ringway_mem_sample *from,
-			   const struct ringway_mem_sample *to, bool first)
-{
-	uint64_t read = to->read_bytes - from->read_bytes;
-	uint64_t written = to->write_bytes - from->write_bytes, ns = to->time_ns - from->time_ns;
-	double read_rate = (double)read / (double)ns, write_rate = (double)written / (double)ns;
-	json_object *row;
-
-	if (!settings->json && !settings->csv) {
-		if (first)
-			printf("%9s %11s %11s%s\n", "SECONDS", "READ GB/s", "WRITE GB/s",
-			       ringway_meter_is_simulated(meter) ? "  (simulated)" : "");
-		printf("%9.3f %11.3f %11.3f\n", (double)ns / NS_PER_SECOND, read_rate, write_rate);
-		return;
-	}
-
-	row = describe(meter, read, written);
-	set_number(row, "nanoseconds", ns);
-	set_number(row, "read_bytes_per_second", (uint64_t)(read_rate * NS_PER_SECOND));
-	set_number(row, "write_bytes_per_second", (uint64_t)(write_rate * NS_PER_SECOND));
-	print_record(settings, row, first);
-}
-
-static void sleep_until(uint64_t ns)
-{
-	struct timespec until = { (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };
-
-	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR)
-		;
-}
-
-/* Without CAP_PERFMON a sample may be the same as the last; that is no interval without traffic. */
-static void await_sample(struct ringway_meter *meter, uint64_t due,
-			 struct ringway_mem_sample *sample)
-{
-	sleep_until(due);
-	check(ringway_meter_sample(meter, sample));
-	while (sample->time_ns < due) {
-		sleep_until(sample->time_ns + RINGWAY_MEM_INTERVAL_NS);
-		check(ringway_meter_sample(meter, sample));
-	}
-}
-
-static void watch(const struct settings *settings, struct ringway_meter *meter)
-{
-	struct ringway_mem_sample last, sample;
-
-	check(ringway_meter_sample(meter, &last));
 	for (uint64_t i = 0; !settings->count || i < settings->count; i++) {
-		await_sample(meter, last.time_ns + settings->interval_ns, &sample);
-		print_interval(settings, meter, &last, &sample, !i);
+		int error = ringway_meter_details(meter, due += interval, &now);
+
+		if (error != -EIO) {
+			check(error);
+			error = ringway_mem_subtract(&now, last, &traffic);
+			*last = now;
+			due = now.sample.time_ns;
+		}
+		if (error && was_fine)
+			warnx("%s", ringway_last_error());
+		was_fine = !error;
+		mem_print_interval(&settings->report, error ? last : &traffic, !error);
 		if (fflush(stdout))
 			err(EXIT_FAILURE, "cannot write the output");
-		last = sample;
 	}
+}
+
+static int measure(int argc, char **argv)
+{
+	static const struct argp_option options[] = {
+		{ "interval", 'i', "S", 0, "Seconds between lines; 1 by default" },
+		{ "count", 'c', "N", 0, "Stop after N intervals" },
+		{ "totals", OPTION_TOTALS, NULL, 0, "Print the bytes since counting began" },
+		{ "by", OPTION_BY, "PART", 0,
+		  "A line for each socket, controller or source (graphics, cores, io)" },
+		{ "json", 'j', NULL, 0, "Print JSON, an object a line" },
+		{ "csv", OPTION_CSV, NULL, 0, "Print CSV" },
+		{ "output", 'o', "FILE", 0, "Report on COMMAND here, not on the standard error" },
+		{},
+	};
+	static const struct argp argp = {
+		options, parse_option, "[-- COMMAND [ARG...]]\nattach\ndetach",
+		"Show how fast the whole machine reads and writes DRAM, or how much it does while COMMAND runs. On a CPU without free-running counters, root must first attach perf's events."
+	};
+	struct settings settings = {};
+	struct ringway_context *context;
+	struct ringway_mem_page first;
+	struct ringway_meter *meter;
+	int status = EXIT_SUCCESS;
+
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &settings);
+	check(ringway_open(&context));
+	check(ringway_meter_open(context, &meter));
+	check(ringway_meter_details(meter, 0, &first));
+	if (settings.report.part == MEM_SOURCE && !(first.flags & RINGWAY_MEM_REQUESTS))
+		errx(EXIT_FAILURE, "this CPU's counters do not tell graphics, cores and I/O apart");
+
+	if (settings.command)
+		status = mem_run_command(&settings.report, meter, settings.command,
+					 settings.output);
+	else if (settings.totals)
+		mem_print_totals(&settings.report, &first);
+	else
+		watch(&settings, meter, &first);
+	ringway_meter_close(meter);
+	ringway_close(context);
+	return status;
+}
+
+static int attach(int argc, char **argv)
+{
+	static const struct argp argp = { .doc = "Count DRAM traffic with perf's uncore events." };
+	int count;
+
+	argp_parse(&argp, argc, argv, 0, NULL, NULL);
+	count = check(ringway_mem_attach());
+	printf("counting with the events of %d memory controller%s\n", count, count > 1 ? "s" : "");
+	return EXIT_SUCCESS;
+}
+
+static int detach(int argc, char **argv)
+{
+	static const struct argp argp = { .doc = "Give perf's uncore events back." };
+
+	argp_parse(&argp, argc, argv, 0, NULL, NULL);
+	check(ringway_mem_detach());
+	return EXIT_SUCCESS;
 }
 
 int mem_main(int argc, char **argv)
 {
-	static const struct argp_option options[] = {
-		{ "interval", 'i', "S", 0, "Seconds between lines; 1 by default" },
-		{ "count", 'c', "N", 0, "Stop after N lines" },
-		{ "totals", OPTION_TOTALS, NULL, 0, "Print the bytes since the module was loaded" },
-		{ "json", 'j', NULL, 0, "Print JSON, an object a line" },
-		{ "csv", OPTION_CSV, NULL, 0, "Print CSV" },
-		{},
-	};
-	const struct argp argp = { options, parse_option, NULL,
-				   "Show how fast the whole machine reads and writes DRAM." };
-	struct settings settings = { .interval_ns = NS_PER_SECOND };
-	struct ringway_mem_sample totals;
-	struct ringway_context *context;
-	struct ringway_meter *meter;
+	static const struct command commands[] = { { "attach", attach }, { "detach", detach }, {} };
 
-	argp_parse(&argp, argc, argv, 0, NULL, &settings);
-	check(ringway_open(&context));
-	check(ringway_meter_open(context, &meter));
-	if (settings.totals) {
-		check(ringway_meter_sample(meter, &totals));
-		print_record(&settings, describe(meter, totals.read_bytes, totals.write_bytes),
-			     true);
-	} else {
-		watch(&settings, meter);
-	}
-	ringway_meter_close(meter);
-	ringway_close(context);
-	return EXIT_SUCCESS;
+	for (const struct command *command = commands; argc > 1 && command->name; command++)
+		if (!strcasecmp(argv[1], command->name))
+			return run_command(commands, NULL, NULL, argc, argv);
+	return measure(argc, argv);
 }

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+
+bench-programs: build/tests/bench/mem
