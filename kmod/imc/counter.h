@@ -5,7 +5,7 @@
 
 #include <linux/bits.h>
 #include <linux/minmax.h>
-#include <linux/types.h>
+#include <linux/ringway_mem.h>
 
 #define RINGWAY_BYTES_PER_COUNT 64
 
@@ -16,8 +16,8 @@
 #define RINGWAY_MAX_COUNTS_PER_NS 3
 
 enum ringway_counter_kind {
-	RINGWAY_READS,
-	RINGWAY_WRITES,
+	RINGWAY_READS = RINGWAY_MEM_EVENT_READS,
+	RINGWAY_WRITES = RINGWAY_MEM_EVENT_WRITES,
 	RINGWAY_DIRECTIONS,
 	RINGWAY_GRAPHICS = RINGWAY_DIRECTIONS,
 	RINGWAY_CORES,
@@ -58,9 +58,8 @@ static inline bool ringway_counters_restarted(u64 largest_step, unsigned int fal
  *
  * Return: false if the reading could serve only as a new baseline.
  */
-static __always_inline bool ringway_counters_advance(struct ringway_counters *counters,
-						     const u64 *values, unsigned int kinds,
-						     unsigned int bits, u64 elapsed_ns)
+static inline bool ringway_counters_advance(struct ringway_counters *counters, const u64 *values,
+					    unsigned int kinds, unsigned int bits, u64 elapsed_ns)
 {
 	u64 mask = GENMASK_ULL(bits - 1, 0), steps[RINGWAY_KINDS], largest = 0;
 	unsigned int i, fallen = 0;
@@ -79,6 +78,21 @@ static __always_inline bool ringway_counters_advance(struct ringway_counters *co
 	}
 	for (i = 0; i < kinds; i++)
 		counters->bytes[i] += steps[i] * RINGWAY_BYTES_PER_COUNT;
+	return true;
+}
+
+/* The same for the usual reading, in which nothing wraps. Returns false, and does nothing, for others. */
+static inline bool ringway_counters_rise(struct ringway_counters *counters, u64 reads, u64 writes)
+{
+	u64 read_step = reads - counters->last[RINGWAY_READS];
+	u64 write_step = writes - counters->last[RINGWAY_WRITES];
+
+	if (!counters->has_baseline || (read_step | write_step) > RINGWAY_MAX_STEP)
+		return false;
+	counters->last[RINGWAY_READS] = reads;
+	counters->last[RINGWAY_WRITES] = writes;
+	counters->bytes[RINGWAY_READS] += read_step * RINGWAY_BYTES_PER_COUNT;
+	counters->bytes[RINGWAY_WRITES] += write_step * RINGWAY_BYTES_PER_COUNT;
 	return true;
 }
 

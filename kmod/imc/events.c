@@ -124,8 +124,10 @@ static void reopen_event(struct event *event, int socket)
 	unsigned int cpu;
 
 	close_event(event);
-	if (!open_event(event, event->wanted.cpu))
+	if (cpu_online(event->wanted.cpu)) {
+		open_event(event, event->wanted.cpu);
 		return;
+	}
 	for_each_online_cpu(cpu) {
 		if (topology_physical_package_id(cpu) == socket &&
 		    topology_die_id(cpu) == event->die) {
@@ -236,8 +238,6 @@ struct ringway_imc_source *ringway_imc_open_events(const void *wanted, unsigned 
 	struct event *event;
 	int err;
 
-	BUILD_BUG_ON(RINGWAY_MEM_EVENT_READS != RINGWAY_READS ||
-		     RINGWAY_MEM_EVENT_WRITES != RINGWAY_WRITES);
 	if (!events)
 		return ERR_PTR(-ENOMEM);
 	events->source.ops = &events_ops;

@@ -4,8 +4,10 @@
  * is never mapped to it, because that also holds the RAPL energy counters.
  */
 #include <linux/capability.h>
+#include <linux/cred.h>
 #include <linux/module.h>
 #include <linux/slab.h>
+#include <linux/time_namespace.h>
 #include <linux/uaccess.h>
 #include <linux/user_namespace.h>
 
@@ -13,6 +15,17 @@
 #include "imc/sampler.h"
 
 static const struct ringway_region page_region = { .length = PAGE_SIZE };
+
+/**
+ * struct meter - an open file
+ * @sampler: what it watches
+ * @privileged: the file's credentials if they may sample afresh, or else NULL.
+ *              Credentials never change, so whoever has these needs no new check.
+ */
+struct meter {
+	struct ringway_sampler *sampler;
+	const struct cred *privileged;
+};
 
 /* As perfmon_capable(), but to lack the right is normal here and nothing to audit. */
 static bool may_sample_afresh(void)
@@ -37,8 +50,9 @@ static int sample_with_details(struct ringway_sampler *sampler, struct ringway_s
 	return err;
 }
 
-static int mem_sample(void *sampler, void *data, struct ringway_call *call)
+static int mem_sample(void *object, void *data, struct ringway_call *call)
 {
+	struct ringway_sampler *sampler = ((struct meter *)object)->sampler;
 	struct ringway_ioc_mem_sample *args = data;
 	struct ringway_sampling sampling = { may_sample_afresh(), &args->sample };
 	int err = args->details ? sample_with_details(sampler, &sampling, args) :
@@ -58,25 +72,24 @@ static const struct ringway_ioctl mem_ioctls[] = { RINGWAY_IOCTL_ROW(RINGWAY_MEM
 						   {} };
 
 /*
- * The usual call, which the general dispatch would make half as dear again.
+ * A fresh sample for the file's opener, at well under the general dispatch's cost.
  * Returns false for any other, and for any failure, which that then explains.
  */
-static bool sample_quickly(struct ringway_sampler *sampler,
-			   struct ringway_ioc_mem_sample __user *args)
+static bool sample_quickly(const struct meter *meter, struct ringway_ioc_mem_sample __user *args)
 {
 	struct ringway_mem_sample sample;
 	u32 size, flags;
 	u64 details;
 
-	if (!user_read_access_begin(args, sizeof(*args)))
+	if (current_cred() != meter->privileged || !user_read_access_begin(args, sizeof(*args)))
 		return false;
 	unsafe_get_user(size, &args->header.size, not_read);
 	unsafe_get_user(flags, &args->header.flags, not_read);
 	unsafe_get_user(details, &args->details, not_read);
 	user_read_access_end();
 
-	if (size != sizeof(*args) || flags || details || !may_sample_afresh() ||
-	    ringway_sampler_sample_afresh(sampler, &sample))
+	if (size != sizeof(*args) || flags || details ||
+	    ringway_sampler_sample_afresh(meter->sampler, &sample))
 		return false;
 
 	if (!user_write_access_begin(args, sizeof(*args)))
@@ -106,16 +119,18 @@ static long mem_ioctl(struct file *file, unsigned int command, unsigned long arg
 
 static int mem_mmap(struct file *file, struct vm_area_struct *vma)
 {
+	struct meter *meter = file->private_data;
 	int err = ringway_vma_prepare(vma, &page_region, false);
 
-	return err   ?:
-		       ringway_vma_insert(vma, 0, ringway_sampler_page(file->private_data),
-					  PAGE_SIZE);
+	return err ?: ringway_vma_insert(vma, 0, ringway_sampler_page(meter->sampler), PAGE_SIZE);
 }
 
 static int mem_release(struct inode *inode, struct file *file)
 {
-	ringway_sampler_unwatch(file->private_data);
+	struct meter *meter = file->private_data;
+
+	ringway_sampler_unwatch(meter->sampler);
+	kfree(meter);
 	return 0;
 }
 
@@ -131,11 +146,20 @@ static const struct file_operations mem_fops = {
 int ringway_meter_create(struct ringway_sampler *sampler, struct ringway_ioc_mem_open *args,
 			 struct ringway_call *call)
 {
-	int err = ringway_file_create(call, "[ringway-mem]", &mem_fops, sampler);
+	struct meter *meter = kzalloc(sizeof(*meter), GFP_KERNEL_ACCOUNT);
+	int err = meter ? ringway_file_create(call, "[ringway-mem]", &mem_fops, meter) : -ENOMEM;
+	struct timespec64 offset = {};
 
-	if (err)
+	if (err) {
+		kfree(meter);
 		return err;
+	}
+	meter->sampler = sampler;
+	if (may_sample_afresh())
+		meter->privileged = call->file->f_cred;
 	ringway_sampler_watch(sampler);
 	args->page = page_region;
+	timens_add_monotonic(&offset);
+	args->clock_offset_ns = timespec64_to_ns(&offset);
 	return 0;
 }

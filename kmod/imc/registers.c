@@ -56,20 +56,15 @@ static int read_all(struct ringway_imc_registers *registers, unsigned int index,
 	return 0;
 }
 
-/* Each load is slow, so this leaves the requests out. It gives up if they are needed as evidence. */
+/* Each load is slow, so this leaves the requests out. It gives up unless both counters just rose. */
 static bool read_directions(struct ringway_imc_registers *registers, unsigned int index)
 {
 	const struct ringway_imc_layout *layout = registers->layout;
 	struct ringway_counters *counters = &registers->source.counters[index];
-	u64 values[] = { load(layout, registers->pages[index], RINGWAY_READS),
-			 load(layout, registers->pages[index], RINGWAY_WRITES) };
+	u64 reads = load(layout, registers->pages[index], RINGWAY_READS);
+	u64 writes = load(layout, registers->pages[index], RINGWAY_WRITES);
 
-	if (!counters->has_baseline || values[RINGWAY_READS] == all_ones(layout) ||
-	    values[RINGWAY_READS] < counters->last[RINGWAY_READS])
-		return false;
-	if (!ringway_counters_advance(counters, values, RINGWAY_DIRECTIONS, layout->bits, 0))
-		registers->source.gaps++;
-	return true;
+	return reads != all_ones(layout) && ringway_counters_rise(counters, reads, writes);
 }
 
 static int registers_read(struct ringway_imc_source *source, bool all, u64 elapsed_ns)

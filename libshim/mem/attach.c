@@ -147,7 +147,7 @@ int ringway_mem_find_events(const char *directory, struct event_list *list)
 int ringway_mem_attach(void)
 {
 	static const char action[] = "attach perf events";
-	struct event_list list;
+	struct event_list list = {};
 	struct argument arguments[2] = { { RINGWAY_A_MEM_EVENTS, true, .bytes = list.events } };
 	int err = ringway_mem_find_events(PMU_DIRECTORY, &list);
 

@@ -20,6 +20,7 @@ struct meter {
 	struct ringway_context *context;
 	int fd;
 	size_t page_length;
+	int64_t clock_offset_ns;
 };
 
 int ringway_meter_open(struct ringway_context *context, struct ringway_meter **result)
@@ -38,6 +39,7 @@ int ringway_meter_open(struct ringway_context *context, struct ringway_meter **r
 
 	meter->context = ringway_context_get(context);
 	meter->fd = fd;
+	meter->clock_offset_ns = args.clock_offset_ns;
 	meter->page_length = args.page.length;
 	meter->public.page = ringway_map(fd, &args.page, PROT_READ);
 	if (!meter->public.page) {
@@ -93,12 +95,14 @@ int ringway_meter_interval(struct ringway_meter *meter)
 	return take_sample(meter, &args) ?: (int)args.interval_ns;
 }
 
-static uint64_t now_ns(void)
+/* On the samples' clock. */
+static uint64_t now_ns(const struct ringway_meter *meter)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec -
+	       ((const struct meter *)meter)->clock_offset_ns;
 }
 
 static void sleep_for(uint64_t ns)
@@ -114,7 +118,7 @@ int ringway_meter_details(struct ringway_meter *meter, uint64_t not_before_ns,
 {
 	struct ringway_ioc_mem_sample args = { .details = (uintptr_t)details,
 					       .details_size = sizeof(*details) };
-	uint64_t due = not_before_ns, now = now_ns();
+	uint64_t due = not_before_ns, now = now_ns(meter);
 	int err;
 
 	for (;;) {
@@ -124,24 +128,24 @@ int ringway_meter_details(struct ringway_meter *meter, uint64_t not_before_ns,
 		if (err || args.sample.time_ns >= not_before_ns)
 			return err;
 		/* The samples' time stands still around a suspend. */
-		now = now_ns();
+		now = now_ns(meter);
 		due = MAX(args.sample.time_ns + args.interval_ns, now + RETRY_NS);
 	}
 }
 
 int ringway_meter_begin(struct ringway_meter *meter, struct ringway_mem_span *span)
 {
-	int err = ringway_meter_details(meter, now_ns(), &span->details);
+	int err = ringway_meter_details(meter, now_ns(meter), &span->details);
 
 	span->window_ns = span->read_bytes = span->write_bytes = 0;
 	/* Until the end, this is the time of the beginning. */
-	span->duration_ns = now_ns();
+	span->duration_ns = now_ns(meter);
 	return err;
 }
 
 int ringway_meter_end(struct ringway_meter *meter, struct ringway_mem_span *span)
 {
-	uint64_t end = now_ns();
+	uint64_t end = now_ns(meter);
 	struct ringway_mem_page last;
 	int err, interval = 0;
 

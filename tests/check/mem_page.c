@@ -4,6 +4,7 @@
 
 #include "harness.h"
 
+/* The kernel's barrier: earlier stores come before later ones. */
 #define smp_wmb() __atomic_thread_fence(__ATOMIC_RELEASE)
 #include "imc/page.h"
 

@@ -109,6 +109,11 @@ test_a_command_is_measured_and_keeps_its_status() {
 		then .read_bytes == null and (.error | test("too short")) else .read_bytes == 0 end'
 }
 
+test_a_command_is_measured_in_a_time_namespace() {
+	[ -e /proc/self/ns/time ] || skip 'this kernel has no time namespaces'
+	contains "$(timeout 60 unshare --time --fork --monotonic 100000 ringway mem -- true 2>&1)" 'READ GB'
+}
+
 test_a_suspend_adds_nothing_and_loses_nothing() {
 	fake-imc poke32 0x5040 0 0x5044 0 0x5048 0 0x5050 0x80000000 0x5054 0x80000000
 	reload

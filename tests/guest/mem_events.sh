@@ -6,6 +6,8 @@ declare scratch
 
 parameters=/sys/module/fake_uncore/parameters
 
+kernels() { echo 6.1 debug; }
+
 # A Skylake-SP with two sockets of two cores.
 machine() {
 	echo -cpu max,vendor=GenuineIntel,family=6,model=0x55 -smp 4,sockets=2,cores=2

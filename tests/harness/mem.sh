@@ -2,6 +2,7 @@
 # For the scenarios that test DRAM meters, in the guest.
 
 # reload [PARAMETER...]
+# shellcheck disable=SC2120
 reload() {
 	[ ! -d /sys/module/ringway ] || rmmod ringway
 	insmod "$RINGWAY_MODULE" "$@"

@@ -50,20 +50,32 @@ static ssize_t show_text(struct device *device, struct device_attribute *attribu
 		.attr = { .attr = { .name = (_name), .mode = 0444 }, .show = show_text }, \
 		.event_str = (_text) }                                                    \
 		  .attr.attr)
-#define CAS(_name, _text) \
-	TEXT(_name, _text), TEXT(_name ".scale", "6.103515625e-5"), TEXT(_name ".unit", "MiB")
+#define SCALE(_name) TEXT(_name ".scale", "6.103515625e-5")
+#define UNIT(_name)  TEXT(_name ".unit", "MiB")
 
 static struct attribute *intel_format[] = { TEXT("event", "config:0-7"),
 					    TEXT("umask", "config:8-15"), NULL };
 static struct attribute *zen_format[] = { TEXT("event", "config:0-7"),
 					  TEXT("rdwrmask", "config:8-9"), NULL };
-static struct attribute *skylake_events[] = { CAS("cas_count_read", "event=0x04,umask=0x03"),
-					      CAS("cas_count_write", "event=0x04,umask=0x0c"),
+static struct attribute *skylake_events[] = { TEXT("cas_count_read", "event=0x04,umask=0x03"),
+					      SCALE("cas_count_read"),
+					      UNIT("cas_count_read"),
+					      TEXT("cas_count_write", "event=0x04,umask=0x0c"),
+					      SCALE("cas_count_write"),
+					      UNIT("cas_count_write"),
 					      NULL };
-static struct attribute *granite_events[] = { CAS("cas_count_read_sch0", "event=0x05,umask=0xcf"),
-					      CAS("cas_count_read_sch1", "event=0x06,umask=0xcf"),
-					      CAS("cas_count_write_sch0", "event=0x05,umask=0xf0"),
-					      CAS("cas_count_write_sch1", "event=0x06,umask=0xf0"),
+static struct attribute *granite_events[] = { TEXT("cas_count_read_sch0", "event=0x05,umask=0xcf"),
+					      SCALE("cas_count_read_sch0"),
+					      UNIT("cas_count_read_sch0"),
+					      TEXT("cas_count_read_sch1", "event=0x06,umask=0xcf"),
+					      SCALE("cas_count_read_sch1"),
+					      UNIT("cas_count_read_sch1"),
+					      TEXT("cas_count_write_sch0", "event=0x05,umask=0xf0"),
+					      SCALE("cas_count_write_sch0"),
+					      UNIT("cas_count_write_sch0"),
+					      TEXT("cas_count_write_sch1", "event=0x06,umask=0xf0"),
+					      SCALE("cas_count_write_sch1"),
+					      UNIT("cas_count_write_sch1"),
 					      NULL };
 
 /* Granite Rapids has two schedulers in a unit. Here each of them has all of the unit's traffic. */

@@ -56,7 +56,7 @@ static uint64_t number(const char *text)
 	uint64_t value = strtoull(text, &end, 0);
 
 	if (*end || end == text)
-		errx(2, "'%s' is not a number", text);
+		errx(2, "'%s' is not an integer", text);
 	return value;
 }
 
@@ -161,6 +161,6 @@ int main(int argc, char **argv)
 		for (int i = 3; i < argc; i += 2)
 			configure(argv[2], number(argv[i]), number(argv[i + 1]), 4);
 	else
-		errx(2, "usage: see the top of tools/guest/fake-imc.c");
+		errx(2, "usage: fake-imc plant|set|add|run|address|poke32|poke64|config [ARG...]");
 	return 0;
 }

@@ -23,7 +23,7 @@
 
 /**
  * struct ringway_mem_sample - the totals at one moment
- * @time_ns: when the counters were read, on CLOCK_MONOTONIC
+ * @time_ns: when the counters were read, on CLOCK_MONOTONIC of the initial time namespace
  * @read_bytes: read from DRAM
  * @write_bytes: written to DRAM
  */
@@ -81,12 +81,14 @@ struct ringway_mem_page {
  * struct ringway_ioc_mem_open - RINGWAY_MEM_OPEN, on a context
  * @header: no flags
  * @page: out: map read-only. It is kept up to date while the file is open.
+ * @clock_offset_ns: out: how far the caller's time namespace is ahead of the samples' clock
  *
  * Returns a descriptor. ENODEV: this machine has no counters that the module knows.
  */
 struct ringway_ioc_mem_open {
 	struct ringway_ioc_header header;
 	struct ringway_region page;
+	__s64 clock_offset_ns;
 };
 
 #define RINGWAY_MEM_OPEN RINGWAY_IOCTL(0x50)

@@ -36,7 +36,7 @@ int ringway_meter_sample(struct ringway_meter *meter, struct ringway_mem_sample 
 
 /*
  * The same with every figure, from a sample taken no earlier than @not_before_ns
- * on CLOCK_MONOTONIC. Sleeps until there is one; with 0, not at all.
+ * on the samples' clock. Sleeps until there is one; with 0, not at all.
  */
 int ringway_meter_details(struct ringway_meter *meter, uint64_t not_before_ns,
 			  struct ringway_mem_page *details);
