@@ -61,10 +61,12 @@ static bool read_directions(struct ringway_imc_registers *registers, unsigned in
 {
 	const struct ringway_imc_layout *layout = registers->layout;
 	struct ringway_counters *counters = &registers->source.counters[index];
-	u64 reads = load(layout, registers->pages[index], RINGWAY_READS);
-	u64 writes = load(layout, registers->pages[index], RINGWAY_WRITES);
+	void __iomem *page = registers->pages[index];
+	u64 absent = all_ones(layout);
+	u64 reads = load(layout, page, RINGWAY_READS);
+	u64 writes = load(layout, page, RINGWAY_WRITES);
 
-	return reads != all_ones(layout) && ringway_counters_rise(counters, reads, writes);
+	return reads != absent && ringway_counters_rise(counters, reads, writes);
 }
 
 static int registers_read(struct ringway_imc_source *source, bool all, u64 elapsed_ns)

@@ -78,10 +78,10 @@ static int take_sample(struct ringway_meter *public, struct ringway_ioc_mem_samp
 int ringway_meter_sample(struct ringway_meter *meter, struct ringway_mem_sample *sample)
 {
 	struct ringway_ioc_mem_sample args = { .header.size = sizeof(args) };
-	int err = 0;
+	int err = ioctl(((struct meter *)meter)->fd, RINGWAY_MEM_SAMPLE, &args);
 
 	/* Room for a reason costs time, so only a second try has it. */
-	if (ioctl(((struct meter *)meter)->fd, RINGWAY_MEM_SAMPLE, &args))
+	if (__builtin_expect(err, 0))
 		err = take_sample(meter, &args);
 	if (!err)
 		*sample = args.sample;

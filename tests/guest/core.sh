@@ -80,47 +80,13 @@ test_mem_prints_rates() {
 	refused 'with a point' ringway mem --interval 0,5
 }
 
-test_requests_are_split_by_source() {
-	fake-imc poke32 0x5040 0xfffffff0 0x5044 0 0x5048 0
-	reload
-	fake-imc poke32 0x5040 0 0x5044 200 0x5048 3000
-	equal "$(ringway mem --totals --by Source --csv | xargs)" \
-		'source,request_bytes,simulated graphics,1024,true cores,12800,true io,192000,true'
-	refused 'not socket, controller or source' ringway mem --by bank
-}
-
-test_a_command_is_measured_and_keeps_its_status() {
-	local report=$scratch/report
-
-	equal "$(status_of ringway mem --json -o "$report" -- sh -c 'fake-imc add 1000 10; sleep 0.1; echo out; exit 7')" $'out\n7'
-	jq -e '.read_bytes == 64000 and .write_bytes == 640 and .status == 7 and .error == null and
-		.command_nanoseconds >= 1e8 and .nanoseconds >= .command_nanoseconds' "$report"
-	contains "$(ringway mem -- fake-imc add 100000000 0 2>&1 >/dev/null | xargs -0 | tr -d '\n')" \
-		'took [0-9.]+ s.* READ GB +WRITE GB +\(simulated\).* 6.400 +0.000$'
-	# shellcheck disable=SC2016
-	equal "$(status_of ringway mem -o "$report" -- sh -c 'kill -INT $PPID; kill $$')" 143
-	contains "$(<"$report")" took
-	equal "$(status_of ringway mem -- no-such-program)" 127
-	equal "$(status_of ringway mem -- /etc/passwd)" 126
-	refused 'does not go with' ringway mem --count 1 -- true
-
-	# How long true takes is up to the host.
-	as_user 1000 ringway mem --json -- true 2>&1 | jq -e 'if .command_nanoseconds < 5e7
-		then .read_bytes == null and (.error | test("too short")) else .read_bytes == 0 end'
-}
-
-test_a_command_is_measured_in_a_time_namespace() {
-	[ -e /proc/self/ns/time ] || skip 'this kernel has no time namespaces'
-	contains "$(timeout 60 unshare --time --fork --monotonic 100000 ringway mem -- true 2>&1)" 'READ GB'
-}
-
 test_a_suspend_adds_nothing_and_loses_nothing() {
 	fake-imc poke32 0x5040 0 0x5044 0 0x5048 0 0x5050 0x80000000 0x5054 0x80000000
 	reload
 	load_stand_in fake_sleep address=$(($(fake-imc address) + 0x5000))
 	prepare_to_suspend
-	ringway mem --json -- sh -c 'fake-imc add 1000 100 && echo mem >/sys/power/state' 2>&1 |
-		jq -e '.status == 0 and .read_bytes == null and (.error | test("interrupted"))'
+	contains "$(ringway mem --json -- sh -c 'fake-imc add 1000 100 && echo mem >/sys/power/state' 2>&1)" \
+		'"read_bytes":null.*"status":0,"error":"the counters were interrupted'
 	rmmod fake_sleep
 	fake-imc add 10 1
 	equal "$(totals)" '64640 6464'

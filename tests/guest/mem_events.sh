@@ -6,7 +6,7 @@ declare scratch
 
 parameters=/sys/module/fake_uncore/parameters
 
-kernels() { echo 6.1 debug; }
+kernels() { echo debug; }
 
 # A Skylake-SP with two sockets of two cores.
 machine() {

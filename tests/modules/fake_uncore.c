@@ -108,6 +108,7 @@ static const struct attribute_group *groups[] = { &top_group, &format_group, NUL
 static int fake_init(struct perf_event *event)
 {
 	u64 config = event->attr.config, weight = event->pmu - pmus + 1;
+	unsigned int reader;
 
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
@@ -118,8 +119,13 @@ static int fake_init(struct perf_event *event)
 	else if (config != chosen->writes[0] && config != chosen->writes[1])
 		return -EINVAL;
 
+	/* There is none while the socket's only CPU is arriving or leaving. */
+	reader = cpumask_first_and(&readers, topology_core_cpumask(event->cpu));
+	if (reader >= nr_cpu_ids)
+		return -EINVAL;
+
 	event->hw.config = weight * (1 + 99 * topology_physical_package_id(event->cpu));
-	event->cpu = cpumask_first_and(&readers, topology_core_cpumask(event->cpu));
+	event->cpu = reader;
 	event->event_caps |= PERF_EV_CAP_READ_ACTIVE_PKG;
 	return 0;
 }

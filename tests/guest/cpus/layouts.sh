@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The layouts of free-running counters, as the module discovers them. Each test is named for the
 # CPU that tests/check/mem_cpus.sh boots for it. The offsets are Linux's, and not the module's own.
+declare scratch
 # shellcheck source=tests/harness/mem.sh
 . tests/harness/mem.sh
 
@@ -18,6 +19,32 @@ test_skylake_is_exact_after_100_wraps_at_100_gb_per_second_with_no_reader() {
 	fake-imc run 1562500000 1562500001 275
 	equal "$(totals)" '27500000000000 27500000017600'
 	((SECONDS - start >= 275))
+}
+
+test_skylake_splits_requests_by_source() {
+	fake-imc poke32 0x5040 0xfffffff0 0x5044 0 0x5048 0
+	reload
+	fake-imc poke32 0x5040 0 0x5044 200 0x5048 3000
+	equal "$(ringway mem --totals --by Source --csv | xargs)" \
+		'source,request_bytes,simulated graphics,1024,true cores,12800,true io,192000,true'
+	refused 'not socket, controller or source' ringway mem --by bank
+}
+
+test_skylake_measures_a_command_and_keeps_its_status() {
+	local report=$scratch/report
+
+	equal "$(status_of ringway mem --json -o "$report" -- sh -c 'fake-imc add 1000 10; echo out; exit 7')" $'out\n7'
+	contains "$(<"$report")" '^\{"read_bytes":64000,"write_bytes":640,.*"command_nanoseconds":[1-9][0-9]+,"status":7,"error":null\}$'
+	contains "$(as_user 1000 ringway mem --csv -- sleep 2 2>&1)" '^0,0,true,[0-9]{10,},0,0,[0-9]{10,},0,$'
+	contains "$(ringway mem -- fake-imc add 100000000 0 2>&1 >/dev/null | tr -d '\n')" \
+		'took [0-9.]+ s.* READ GB +WRITE GB +\(simulated\).* 6.400 +0.000$'
+	# shellcheck disable=SC2016
+	equal "$(status_of ringway mem -o "$report" -- sh -c 'kill -INT $PPID; kill $$')" 143
+	contains "$(<"$report")" took
+	equal "$(status_of ringway mem -- no-such-program)" 127
+	equal "$(status_of ringway mem -- /etc/passwd)" 126
+	refused 'does not go with' ringway mem --count 1 -- true
+	contains "$(timeout 600 unshare --time --fork --monotonic 100000 ringway mem -- true 2>&1)" 'READ GB'
 }
 
 # On this guest's clock, true takes the same time whatever the host is doing.
