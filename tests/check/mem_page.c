@@ -8,24 +8,31 @@
 #define smp_wmb() __atomic_thread_fence(__ATOMIC_RELEASE)
 #include "imc/page.h"
 
-#define PAGES 2000000
+#define SECONDS 2
 
-static struct ringway_mem_page page;
+/* A cache line ends inside the sample, which gives a tear its best chance. */
+static struct {
+	char padding[40];
+	struct ringway_mem_page page;
+} shared __attribute__((__aligned__(64)));
+
+static bool done;
 
 static void *write_pages(void *unused)
 {
 	struct ringway_mem_page figures = { .controller_count = 1 };
 
-	for (uint64_t i = 1; i <= PAGES; i++) {
+	for (uint64_t i = 1; !READ_ONCE(done); i++) {
 		figures.sample = (struct ringway_mem_sample){ i, 3 * i, 5 * i };
-		ringway_mem_publish(&page, &figures);
+		ringway_mem_publish(&shared.page, &figures);
 	}
 	return NULL;
 }
 
 START_TEST(no_snapshot_is_torn)
 {
-	struct ringway_meter meter = { &page };
+	struct ringway_meter meter = { &shared.page };
+	double end = seconds_now() + SECONDS;
 	struct ringway_mem_sample sample;
 	pthread_t writer;
 
@@ -35,7 +42,8 @@ START_TEST(no_snapshot_is_torn)
 		if (sample.read_bytes != 3 * sample.time_ns ||
 		    sample.write_bytes != 5 * sample.time_ns)
 			ck_abort_msg("snapshot %llu is torn", sample.time_ns);
-	} while (sample.time_ns < PAGES);
+	} while (!sample.time_ns || seconds_now() < end);
+	WRITE_ONCE(done, true);
 	pthread_join(writer, NULL);
 }
 END_TEST
