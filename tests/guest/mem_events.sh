@@ -6,7 +6,8 @@ declare scratch
 
 parameters=/sys/module/fake_uncore/parameters
 
-kernels() { echo debug; }
+# Four CPUs make the debug kernel slow. "tests/harness/scenario boot FILE debug" runs it there.
+kernels() { echo 6.12; }
 
 # A Skylake-SP with two sockets of two cores.
 machine() {
