@@ -81,6 +81,7 @@ test_mem_prints_rates() {
 }
 
 test_a_suspend_adds_nothing_and_loses_nothing() {
+	fake-imc plant
 	fake-imc poke32 0x5040 0 0x5044 0 0x5048 0 0x5050 0x80000000 0x5054 0x80000000
 	reload
 	load_stand_in fake_sleep address=$(($(fake-imc address) + 0x5000))

@@ -47,12 +47,15 @@ test_skylake_measures_a_command_and_keeps_its_status() {
 	contains "$(timeout 600 unshare --time --fork --monotonic 100000 ringway mem -- true 2>&1)" 'READ GB'
 }
 
-# On this guest's clock, true takes the same time whatever the host is doing.
+# report_on_true PATTERN [OPTION...]: an ordinary user's report matches.
+report_on_true() {
+	as_user 1000 ringway mem "${@:2}" -- true 2>&1 | grep -E "$1"
+}
+
+# A wait for the host's files can make even true take long.
 test_skylake_calls_a_short_command_too_short() {
-	cp build/ringway /bin/true /tmp
-	/tmp/ringway mem -- /tmp/true 2>/dev/null
-	contains "$(as_user 1000 /tmp/ringway mem -- /tmp/true 2>&1)" 'took 0.0.*too short'
-	contains "$(as_user 1000 /tmp/ringway mem --csv -- /tmp/true 2>&1)" '^,,true,,,,[0-9]+,0,too short'
+	contains "$(eventually report_on_true 'took 0.0[0-4]')" 'too short'
+	contains "$(eventually report_on_true ',([1-4][0-9]{7}|[0-9]{1,7}),0,[^,]*$' --csv)" '^,,true,,,,[0-9]+,0,too short'
 	contains "$(as_user 1000 ringway mem -i 1ms -c 1 2>&1)" 'too short without CAP_PERFMON'
 }
 
