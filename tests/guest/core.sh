@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Plain insmod on a fresh kernel, the raw client, buffers, DRAM counters and the word count.
 declare scratch
+# shellcheck source=tests/harness/mem.sh
+. tests/harness/mem.sh
 
 options() { echo --no-load; }
 
@@ -8,16 +10,6 @@ machine() {
 	memory_controller
 	drive 18 16M
 	drive 19 16M
-}
-
-reload() {
-	rmmod ringway
-	insmod "$RINGWAY_MODULE"
-	chmod 666 /dev/ringway
-}
-
-totals() {
-	"$@" ringway mem --totals --json | jq -r '"\(.read_bytes) \(.write_bytes)"'
 }
 
 test_without_the_module_commands_say_so() {
@@ -86,6 +78,19 @@ test_mem_prints_rates() {
 	contains "$(ringway mem -i 0.1 -c 1)" 'READ GB/s +WRITE GB/s +\(simulated\)'
 	refused 'not between' ringway mem --interval 0
 	refused 'with a point' ringway mem --interval 0,5
+}
+
+test_a_suspend_adds_nothing_and_loses_nothing() {
+	fake-imc plant
+	fake-imc poke32 0x5040 0 0x5044 0 0x5048 0 0x5050 0x80000000 0x5054 0x80000000
+	reload
+	load_stand_in fake_sleep address=$(($(fake-imc address) + 0x5000))
+	prepare_to_suspend
+	contains "$(ringway mem --json -- sh -c 'fake-imc add 1000 100 && echo mem >/sys/power/state' 2>&1)" \
+		'"read_bytes":null.*"status":0,"error":"the counters were interrupted'
+	rmmod fake_sleep
+	fake-imc add 10 1
+	equal "$(totals)" '64640 6464'
 }
 
 suite_buffers() {
