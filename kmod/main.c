@@ -6,12 +6,14 @@
 #include "am/am.h"
 #include "core/buffer.h"
 #include "core/context.h"
+#include "fpga/fpga.h"
 #include "imc/imc.h"
 #include "nvme/nvme.h"
 
 static const struct ringway_subsystem *const subsystems[] = {
 	&ringway_buffers,
 	&ringway_am,
+	&ringway_fpga,
 	&ringway_imc,
 	&ringway_nvme,
 };

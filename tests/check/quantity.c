@@ -54,8 +54,27 @@ START_TEST(random_sizes_are_exact_or_too_large)
 }
 END_TEST
 
+START_TEST(every_spelling_of_a_rate_agrees_and_bytes_are_refused)
+{
+	static const char *const spellings[] = { "100000000", "100M", "100m",	    "100Mbit",
+						 "100 Mbit/s", "0.1G", "100000kbps", "100Mbps\r\n" };
+	uint64_t value;
+
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
+		ck_assert_pstr_eq(bit_rate_from_text(spellings[i], &value), NULL);
+		ck_assert_uint_eq(value, 100000000);
+	}
+	ck_assert(strstr(bit_rate_from_text("100MB/s", &value), "ambiguous"));
+	ck_assert(strstr(bit_rate_from_text("100MBps", &value), "ambiguous"));
+	ck_assert(strstr(bit_rate_from_text("100Mibit", &value), "not in"));
+	ck_assert(strstr(bit_rate_from_text("-1", &value), "not a rate"));
+	ck_assert(strstr(bit_rate_from_text("1e30", &value), "too large"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	add_test(tests, every_spelling_of_a_rate_agrees_and_bytes_are_refused);
 	add_test(tests, every_spelling_of_a_size_agrees);
 	add_test(tests, bad_sizes_are_named);
 	add_test(tests, random_sizes_are_exact_or_too_large);

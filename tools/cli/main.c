@@ -58,6 +58,7 @@ int main(int argc, char **argv)
 	static const struct command commands[] = {
 		{ "status", status_main, "status at a glance (the default)" },
 		{ "nvme", nvme_main, "list, claim, share, read and write NVMe drives" },
+		{ "fpga", fpga_main, "manage, use and emulate FPGA boards" },
 		{ "mem", mem_main, "show DRAM traffic" },
 		{ "run", run_main, "start a program as the ranks of a job" },
 		{},
@@ -66,7 +67,7 @@ int main(int argc, char **argv)
 
 	argp_err_exit_status = EXIT_USAGE;
 	status = run_command(commands,
-			     "NVMe queues, message rings and DRAM counters for processes.",
+			     "NVMe queues, message rings, FPGA jobs and DRAM counters for processes.",
 			     status_main, argc, argv);
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_FAILURE, "cannot write the output");

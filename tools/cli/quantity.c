@@ -82,3 +82,33 @@ const char *seconds_from_text(const char *text, double *value)
 		return "is not a time in s or ms, with a point for fractions";
 	return NULL;
 }
+
+const char *bit_rate_from_text(const char *text, uint64_t *value)
+{
+	static const char *const units[] = { "", "bit", "bit/s", "bps" };
+	static const char prefixes[] = "kmg";
+	const char *unit, *prefix;
+	double rate;
+	char *end;
+
+	text = skip_blanks(text);
+	rate = strtod(text, &end);
+	unit = skip_blanks(end);
+	if (!isdigit((unsigned char)*text))
+		return "is not a rate";
+	prefix = *unit ? strchr(prefixes, tolower((unsigned char)*unit)) : NULL;
+	if (prefix)
+		unit++;
+	for (const char *step = prefixes; prefix && step <= prefix; step++)
+		rate *= 1000;
+	if (rate >= 0x1p63)
+		return "is too large";
+
+	*value = (uint64_t)rate;
+	if (!strncmp(unit, "Bp", 2) || is_word(unit, "b") || is_word(unit, "b/s"))
+		return "is ambiguous between bits and bytes: write Mbit/s";
+	for (size_t i = 0; i < sizeof(units) / sizeof(*units); i++)
+		if (is_word(unit, units[i]))
+			return NULL;
+	return "is not in bit/s, kbit/s, Mbit/s or Gbit/s";
+}

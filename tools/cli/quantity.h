@@ -16,4 +16,7 @@ const char *bytes_from_text(const char *text, uint64_t *value);
 /* A time in seconds, or with a unit: 2, 0.5, 0.5s, 500ms. */
 const char *seconds_from_text(const char *text, double *value);
 
+/* Bits a second, with an optional decimal unit: 100M, 100Mbit/s, 100 mbps, 2.5G. */
+const char *bit_rate_from_text(const char *text, uint64_t *value);
+
 #endif

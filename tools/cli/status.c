@@ -21,6 +21,22 @@ static void describe_drives(json_object *status, bool json)
 		       count, queues);
 }
 
+static void describe_boards(json_object *status, bool json)
+{
+	struct ringway_board_record *boards;
+	int count = check(ringway_fpga_list_boards(&boards)), up = 0;
+
+	for (int i = 0; i < count; i++)
+		up += boards[i].up;
+	free(boards);
+
+	set_number(status, "boards", count);
+	set_number(status, "boards_up", up);
+	if (!json)
+		printf("fpga      %d added, %d up ('ringway fpga list' shows the boards)\n", count,
+		       up);
+}
+
 static void describe_memory(json_object *status, struct ringway_context *context, bool json)
 {
 	struct ringway_mem_sample totals;
@@ -63,6 +79,7 @@ int status_main(int argc, char **argv)
 		printf("module    %s\nmessages  %s\n", text,
 		       version.features & RINGWAY_FEATURE_MESSAGES ? "ready" : "missing");
 	describe_drives(status, json);
+	describe_boards(status, json);
 	describe_memory(status, context, json);
 
 	if (json)

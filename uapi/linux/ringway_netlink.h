@@ -47,6 +47,19 @@ enum ringway_netlink_command {
 	/* Admin. Gives them up. */
 	RINGWAY_CMD_MEM_DETACH,
 
+	/*
+	 * Admin: ADDRESS [LOCAL_ADDRESS] [NAME] [FPGA_RATE] [FPGA_RUNS] [FPGA_MODULES]. The
+	 * board is reached from the caller's network namespace. Replies with FPGA_BOARD.
+	 */
+	RINGWAY_CMD_FPGA_ADD,
+	/* Admin: FPGA_BOARD. Its jobs go to other boards, or fail with ENODEV. */
+	RINGWAY_CMD_FPGA_REMOVE,
+	/*
+	 * Dump: as for ADD, with every default filled in, and FPGA_BOARD [FPGA_UP]
+	 * FPGA_ROUND_TRIP FPGA_WAITING FPGA_RUNNING FPGA_COUNTERS.
+	 */
+	RINGWAY_CMD_FPGA_GET_BOARDS,
+
 	__RINGWAY_CMD_COUNT
 };
 
@@ -90,6 +103,17 @@ enum ringway_netlink_attribute {
 	RINGWAY_A_ADDRESS, /* binary: a struct ringway_address */
 	RINGWAY_A_LOCAL_ADDRESS, /* the same */
 	RINGWAY_A_NAME, /* string */
+
+	/* The types are in <linux/ringway_fpga.h>. */
+	RINGWAY_A_FPGA_BOARD, /* u32: an id, which is not used again */
+	RINGWAY_A_FPGA_RATE, /* u64: bits a second on the board's Ethernet */
+	RINGWAY_A_FPGA_RUNS, /* u32: enum ringway_fpga_runs */
+	RINGWAY_A_FPGA_MODULES, /* binary: of struct ringway_fpga_module; by default the known */
+	RINGWAY_A_FPGA_UP, /* flag */
+	RINGWAY_A_FPGA_ROUND_TRIP, /* u64: smoothed, in nanoseconds; 0 before the first */
+	RINGWAY_A_FPGA_WAITING, /* u32: jobs that this board, or maybe another, will take */
+	RINGWAY_A_FPGA_RUNNING, /* u32: jobs that it has been sent */
+	RINGWAY_A_FPGA_COUNTERS, /* binary: struct ringway_fpga_counters */
 
 	__RINGWAY_A_COUNT
 };

@@ -9,6 +9,8 @@
 #include <ringway/am_group.h>
 #include <ringway/am_torus.h>
 #include <ringway/core.h>
+#include <ringway/fpga.h>
+#include <ringway/fpga_admin.h>
 #include <ringway/mem.h>
 #include <ringway/nvme.h>
 #include <ringway/nvme_admin.h>

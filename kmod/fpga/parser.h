@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef RINGWAY_FPGA_PARSER_H
+#define RINGWAY_FPGA_PARSER_H
+
+#include "fpga/protocol.h"
+
+#define RINGWAY_HEADER_BYTES (RINGWAY_HEADER_WORDS * 4)
+
+/* How many words the stage needs beyond the longest reply. */
+#define RINGWAY_STAGE_SPARE_WORDS 2
+
+enum ringway_parsed {
+	RINGWAY_PARSED_ALL, /* feed it more */
+	RINGWAY_PARSED_HEADER, /* @id and @module are set. It is junk unless it is accepted now. */
+	RINGWAY_PARSED_REPLY, /* the payload is in @stage, in host order */
+	RINGWAY_PARSED_BAD_REPLY,
+	RINGWAY_PARSED_ERROR_WORD, /* it is in @word */
+	RINGWAY_PARSED_JUNK,
+};
+
+/**
+ * struct ringway_parser - finds replies in a stream of bytes that may be cut anywhere
+ * @stage: set by the owner: room for the longest reply that it will accept, and the spare words
+ * @id: of the last header
+ * @module: the same
+ * @word: the last error word
+ * @guarded: whether the idle word must follow this reply
+ * @wanted: how many bytes follow the accepted header; 0 between replies
+ * @staged: how many of them have come
+ * @at: the first byte of @input that is not parsed yet
+ * @end: the first that is not there yet
+ * @input: the start of a header that the last datagram cut, and then this datagram
+ */
+struct ringway_parser {
+	u32 *stage;
+	u32 id;
+	u32 module;
+	u32 word;
+	bool guarded;
+	u32 wanted;
+	u32 staged;
+	u32 at;
+	u32 end;
+	u8 input[RINGWAY_HEADER_BYTES + RINGWAY_REPLY_DATAGRAM_BYTES];
+};
+
+void ringway_parser_feed(struct ringway_parser *parser, const u8 *data, u32 length);
+enum ringway_parsed ringway_parser_next(struct ringway_parser *parser);
+
+/* Takes the header just found as the start of a reply with @words of payload. */
+static inline void ringway_parser_accept(struct ringway_parser *parser, u32 words, bool guarded)
+{
+	parser->at += RINGWAY_HEADER_BYTES - 1;
+	parser->guarded = guarded;
+	parser->wanted = (words + 1 + guarded) * 4;
+}
+
+/* Forgets all that it has been fed, because the stream has a gap. */
+static inline void ringway_parser_reset(struct ringway_parser *parser)
+{
+	parser->wanted = 0;
+	parser->staged = 0;
+	parser->at = parser->end;
+}
+
+#endif
