@@ -129,7 +129,7 @@ START_TEST(it_binds_only_its_address_and_shares_it_with_nobody)
 	kill(emulator, SIGTERM);
 	ck_assert_int_eq(wait_for(emulator), 0);
 	ck_assert_int_eq(fscanf(first_output, " %199[^\n]", text), 1);
-	ck_assert_str_eq(text, "0 jobs, 0 with a bad checksum, 0 words dropped");
+	ck_assert_str_eq(text, "0 jobs, 0 with a bad checksum, 0 words dropped, 0 datagrams overtaken");
 }
 END_TEST
 

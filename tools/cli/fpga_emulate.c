@@ -34,6 +34,8 @@ struct emulator {
 	int listener;
 	int speaker;
 	struct sockaddr_in peer;
+	uint64_t last_arrival;
+	uint64_t overtaken;
 	struct board_model board;
 };
 
@@ -136,11 +138,19 @@ static void receive(struct emulator *emulator, int fd)
 	} control;
 	struct msghdr message = { &sender, sizeof(sender), &vector, 1, &control, sizeof(control) };
 	ssize_t length = recvmsg(fd, &message, 0);
+	uint64_t arrival;
 
 	if (length < 0)
 		return;
+	/* Loopback and veth have a queue for each CPU, and so can reorder where no cable would. */
+	arrival = arrival_time(&message);
+	if (arrival < emulator->last_arrival) {
+		emulator->overtaken++;
+		return;
+	}
+	emulator->last_arrival = arrival;
 	answer_to(emulator, &sender);
-	board_model_receive(&emulator->board, data, length, arrival_time(&message));
+	board_model_receive(&emulator->board, data, length, arrival);
 }
 
 /* Sends what is due, and sleeps until there is more to do. */
@@ -218,7 +228,7 @@ int fpga_emulate_main(int argc, char **argv)
 	fflush(stdout);
 	while (!stopping)
 		serve(&emulator, &signals);
-	printf("%" PRIu64 " jobs, %" PRIu64 " with a bad checksum, %" PRIu64 " words dropped\n",
-	       emulator.board.jobs, emulator.board.bad_checksums, emulator.board.dropped_words);
+	printf("%" PRIu64 " jobs, %" PRIu64 " with a bad checksum, %" PRIu64 " words dropped, %" PRIu64 " datagrams overtaken\n",
+	       emulator.board.jobs, emulator.board.bad_checksums, emulator.board.dropped_words, emulator.overtaken);
 	return EXIT_SUCCESS;
 }

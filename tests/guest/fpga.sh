@@ -1,0 +1,188 @@
+# shellcheck shell=bash
+# FPGA jobs. The boards at 192.0.2.2 to 4 are across a veth pair, and 198.51.100.1 behind a router.
+declare scratch
+
+far() {
+	nsenter --net=/run/netns/far "$@"
+}
+
+set_up() {
+	local host
+
+	chmod 666 /dev/ringway
+	# An emulated processor filters more slowly than a request arrives.
+	echo 4194304 >/proc/sys/net/core/rmem_max
+	modprobe -qa veth sch_netem || true
+	ip netns add far
+	ip -batch - <<-END
+		link add host type veth peer name board netns far
+		address add 192.0.2.1/24 dev host
+		link set host up
+		route add 198.51.100.1 via 192.0.2.2
+	END
+	{
+		for host in 192.0.2.{2,3,4}/24 198.51.100.1; do
+			echo "address add $host dev board"
+		done
+		printf 'link set %s up\n' board lo
+	} | far ip -batch -
+	head -c 409600 /dev/urandom >/tmp/jobs
+}
+
+# emulate HOST [OPTION...]: until the test ends, and then all boards are removed.
+emulate() {
+	nsenter --net=/run/netns/far ringway fpga emulate --listen "$@" >"$scratch/$1.out" &
+	echo $! >"$scratch/$1.pid"
+	trap clean_up EXIT
+	eventually test -s "$scratch/$1.out"
+}
+
+clean_up() {
+	local id
+
+	for id in $(boards '.[].id'); do
+		ringway fpga remove "$id"
+	done
+	cat "$scratch"/*.pid | xargs kill 2>/dev/null || true
+	wait
+}
+
+boards() {
+	ringway fpga list --json | jq -r "$1"
+}
+
+boards_are() {
+	[ "$(boards "$1")" = true ]
+}
+
+echoes() {
+	"${@:2}" ringway fpga run "$1" </tmp/jobs | cmp - /tmp/jobs
+}
+
+# The debug kernel is there for the module, and starts commands slowly.
+stock_kernels_only() {
+	[ ! -e /sys/kernel/debug/kmemleak ] || skip "the stock kernels run this"
+}
+
+suite_jobs() { fpga_jobs; }
+suite_boards() { fpga_boards; }
+suite_abi() { fpga_abi; }
+
+test_boards_are_added_listed_and_removed() {
+	stock_kernels_only
+	emulate 192.0.2.2
+	contains "$(ringway fpga)" 'no boards'
+	echo '192.0.2.2 Bench' >>/etc/hosts
+	ringway fpga add bench --rate 50Mbit/s --local 192.0.2.1:4000 --module fir=ab12:16:8
+	ringway fpga add 192.0.2.3:99 --module Dummy
+	eventually boards_are '.[0].state == "up"'
+	equal "$(boards '.[] | "\(.name) \(.address) \(.state) \(.rate) \([.modules[].name] | join(","))"')" \
+		"$(printf '%s\n' 'bench 192.0.2.2:1234 up 50000000 fir,dummy,dummyBig,conv2D_5x5,conv2D_2x11' \
+			'192.0.2.3:99 192.0.2.3:99 down 100000000 dummy')"
+	contains "$(as_user 1000 ringway fpga list)" 'bench +192.0.2.2:1234 +up +50M'
+	contains "$(ringway)" 'fpga +2 added, 1 up'
+
+	refused 'added already' ringway fpga add 192.0.2.2
+	refused "another board's" ringway fpga add 192.0.2.4 --module ab12:16:9
+	refused 'built-in one' ringway fpga add 192.0.2.4 --module 0xF218E0A2:4:5
+	refused 'no route' ringway fpga add 203.0.113.1
+	refused 'broadcast' ringway fpga add 192.0.2.255
+	refused 'only IPv4' ringway fpga add ::1
+	refused "not this machine's" ringway fpga add 192.0.2.4 --local 192.0.2.9
+	refused 'port is in use' ringway fpga add 192.0.2.4 --local 192.0.2.1:4000
+	refused 'needs root' as_user 1000 ringway fpga add 192.0.2.4
+	refused 'needs root' as_user 1000 ringway fpga remove bench
+	ringway fpga remove 192.0.2.2:1234
+	refused 'no board is' ringway fpga remove bench
+}
+
+test_run_writes_replies_in_order_within_the_input_buffer() {
+	emulate 192.0.2.2 --queue 0
+	emulate 192.0.2.3 --queue 0 --rate 20M
+	ringway fpga add 192.0.2.2
+	ringway fpga add 192.0.2.3 --rate 20M
+	echoes dummy as_user 1000
+	echoes dummyBig as_user 1000
+	ringway fpga run dummyBig --board 192.0.2.3 --timeout 100 < <(head -c 40960 /tmp/jobs) |
+		cmp - <(head -c 40960 /tmp/jobs)
+	# The emulators number their datagrams as the driver expects.
+	boards_are 'all(.jobs > 0 and .gaps == 0 and .early_datagrams == 0 and .agreeing_runs == 1)'
+	clean_up
+	equal "$(cat "$scratch"/*.out | grep -c ' 0 words dropped')" 2
+}
+
+test_run_explains_bad_input_and_heeds_an_interrupt() {
+	local status=0
+
+	stock_kernels_only
+	emulate 192.0.2.2
+	refused 'job 1 failed: there is no board' ringway fpga run dummy </tmp/jobs
+	ringway fpga add 192.0.2.2
+	equal "$(ringway fpga run dummy </dev/null)" ''
+	refused 'ends 5 bytes into job 2' ringway fpga run dummy < <(head -c 21 /tmp/jobs)
+	equal "$(head -c 21 /tmp/jobs | ringway fpga run f218e0a2 2>/dev/null | wc -c)" 16
+	refused 'No space' sh -c 'ringway fpga run dummy </tmp/jobs >/dev/full'
+	ringway fpga add 192.0.2.3
+	refused 'deadline passed' ringway fpga run dummy --board 192.0.2.3 --timeout 50ms </tmp/jobs
+	timeout --preserve-status -s INT 1 ringway fpga run dummy --board 192.0.2.3 --timeout 600 \
+		</tmp/jobs || status=$?
+	equal $status 130
+	eventually boards_are 'all(.waiting + .running == 0)'
+}
+
+test_the_example_convolves_an_image_over_two_boards() {
+	stock_kernels_only
+	emulate 192.0.2.2
+	emulate 192.0.2.3
+	ringway fpga add 192.0.2.2
+	ringway fpga add 192.0.2.3
+	eventually boards_are 'all(.state == "up")'
+	equal "$(as_user 1000 convolve 600 400)" "600 x 400 pixels in 6 tiles on 2 boards: the same as the CPU's"
+}
+
+test_a_board_behind_a_router_gets_two_runs_and_survives_losing_its_route() {
+	local run
+
+	emulate 198.51.100.1 --rate 10M
+	ringway fpga add 198.51.100.1 --rate 10M
+	refused 'need two runs' ringway fpga run dummyBig --no-retry </tmp/jobs
+	ringway fpga run dummyBig --timeout 500 </tmp/jobs >"$scratch/replies" &
+	run=$!
+	eventually test -s "$scratch/replies"
+	ip route delete 198.51.100.1
+	eventually boards_are '.[0].send_errors > 0 and .[0].state == "down"'
+	ip route add 198.51.100.1 via 192.0.2.2
+	wait $run
+	cmp "$scratch/replies" /tmp/jobs
+	boards_are '.[0] | .agreeing_runs == 2 and .jobs == 100 and .runs >= 200'
+
+	ip route replace 198.51.100.1 dev host
+	eventually boards_are '.[0].agreeing_runs == 1'
+}
+
+suite_soak() {
+	local host jobs=6000 convolutions=0
+
+	[[ $(uname -r) != 6.12.*amd64 ]] || jobs=100000 convolutions=1
+	tc qdisc add dev host root netem loss 1%
+	far tc qdisc add dev board root netem loss 1% duplicate 2% delay 500us reorder 98%
+	for host in 192.0.2.{2,3,4}; do
+		emulate "$host"
+		ringway fpga add "$host"
+	done
+	ringway fpga add 192.0.2.5 --module dummy --module absent=1:4:4
+	eventually boards_are '.[:3] | all(.state == "up")'
+	JOBS=$jobs CONVOLUTIONS=$convolutions MORTAL=$(boards '.[2].id') \
+	DIE="kill -9 $(<"$scratch/192.0.2.4.pid")" \
+	RETURN="nsenter --net=/run/netns/far ringway fpga emulate --listen 192.0.2.4 >/dev/null & echo \$! >$scratch/again.pid" \
+		fpga_soak
+	boards_are '.[:3] | (map(.gaps) | add > 0) and (map(.early_datagrams) | add > 0) and
+		(map(.stale_datagrams) | add > 0) and .[2].outages > 0'
+	# By now the fourth board has been down for about as long as a job will wait.
+	((jobs < 100000)) || refused 'do not answer' ringway fpga run absent </tmp/jobs
+}
+
+test_the_module_unloads_with_boards() {
+	ringway fpga add 192.0.2.2
+	rmmod ringway
+}
