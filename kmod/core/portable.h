@@ -45,6 +45,9 @@
 
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
+#define __force
+#define __packed __attribute__((__packed__))
+
 #define cpu_to_be32(word) htobe32(word)
 #define be32_to_cpu(word) be32toh(word)
 

@@ -13,19 +13,13 @@
 #define RUNS_PER_DATAGRAM 4
 
 DEFINE_SPINLOCK(ringway_fpga_spinlock);
-static LIST_HEAD(changed_rings);
-
-void ringway_jobs_touch(struct ringway_jobs *ring)
-{
-	if (list_empty(&ring->changed_node))
-		list_add(&ring->changed_node, &changed_rings);
-}
+LIST_HEAD(ringway_changed_rings);
 
 void ringway_jobs_publish(void)
 {
-	while (!list_empty(&changed_rings)) {
+	while (!list_empty(&ringway_changed_rings)) {
 		struct ringway_jobs *ring =
-			list_first_entry(&changed_rings, struct ringway_jobs, changed_node);
+			list_first_entry(&ringway_changed_rings, struct ringway_jobs, changed_node);
 		struct ringway_jobs_status *status = ring->status;
 
 		list_del_init(&ring->changed_node);
@@ -41,30 +35,25 @@ void ringway_jobs_publish(void)
 	}
 }
 
-void ringway_jobs_post(struct ringway_jobs *ring, const struct ringway_job_completion *completion)
-{
-	ring->completions[ring->cq_tail++ & (ring->layout.entries - 1)] = *completion;
-	ringway_jobs_touch(ring);
-}
-
 /* @job is in no lane and on no board. */
-static void complete_job(struct ringway_job *job, int error)
+static __always_inline void complete_job(struct ringway_job *job, int error)
 {
 	struct ringway_lane *lane = job->lane;
 	struct ringway_jobs *ring = lane->ring;
-	const struct ringway_job_completion completion = { job->tag, error, job->board, job->runs,
-							   lane->module.request_words };
+	u32 words = lane->module.request_words;
 
-	ringway_jobs_post(ring, &completion);
+	*ringway_jobs_post(ring) =
+		(struct ringway_job_completion){ job->tag, error, job->board, job->runs, words };
 	if (lane->has_deadline)
 		ringway_deadline_remove(job);
 	if (job->work.request != job->small)
 		kvfree(job->work.request);
 	__hlist_del(&job->tag_node);
 	job->target->jobs--;
-	WRITE_ONCE(ring->words, ring->words - completion.request_words);
+	WRITE_ONCE(ring->words, ring->words - words);
 	ring->unfinished--;
-	list_add(&job->node, &ring->unused);
+	job->next = ring->unused;
+	ring->unused = job;
 }
 
 /* Completes an unfinished job with @error, wherever it is. */
@@ -86,7 +75,7 @@ void ringway_job_abort(struct ringway_job *job, int error)
 	complete_job(job, error);
 }
 
-static void run_again(struct ringway_job *job, int error)
+static noinline void run_again(struct ringway_job *job, int error)
 {
 	struct ringway_lane *lane = job->lane;
 	u32 datagrams = ringway_module_cost(&lane->module) / RINGWAY_REQUEST_DATAGRAM_WORDS;
@@ -100,7 +89,7 @@ static void run_again(struct ringway_job *job, int error)
 }
 
 /* Returns whether the run before gave the same reply, and remembers this one. */
-static bool is_confirmed(struct ringway_job *job, struct ringway_link *link, size_t bytes)
+static noinline bool is_confirmed(struct ringway_job *job, struct ringway_link *link, size_t bytes)
 {
 	static siphash_aligned_key_t key;
 	u64 digest;
@@ -136,7 +125,7 @@ void ringway_job_settle(struct ringway_link *link, struct ringway_work *work,
 		run_again(job, -EIO);
 		return;
 	}
-	ringway_buffer_copy(job->target->buffer, job->offset, link->parser.stage, bytes, true);
+	ringway_reply_write(job->target->buffer, job->offset, link->parser.stage, bytes);
 	link->counters.jobs++;
 	complete_job(job, 0);
 }

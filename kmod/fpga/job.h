@@ -89,7 +89,8 @@ struct ringway_target {
 /**
  * struct ringway_job - a request, from its submit to its completion
  * @work: what a link needs; its flight is set while it is on a board
- * @node: in its lane while it waits, and in a list of its ring's while it is unused
+ * @node: in its lane while it waits
+ * @next: in a batch, or in a list of its ring's while it is unused
  * @tag_node: in its ring's table while it is unfinished
  * @deadline: in the queue of deadlines, if its lane has them
  * @lane: its lane
@@ -106,7 +107,10 @@ struct ringway_target {
  */
 struct ringway_job {
 	struct ringway_work work;
-	struct list_head node;
+	union {
+		struct list_head node;
+		struct ringway_job *next;
+	};
 	struct hlist_node tag_node;
 	struct timerqueue_node deadline;
 	struct ringway_lane *lane;
@@ -117,8 +121,8 @@ struct ringway_job {
 	u32 board;
 	u16 runs;
 	u8 slot;
-	bool twice : 1;
-	bool has_digest : 1;
+	bool twice;
+	bool has_digest;
 	__be32 small[4];
 };
 
@@ -158,11 +162,11 @@ struct ringway_jobs {
 	wait_queue_head_t waiters;
 
 	u32 sq_head;
-	struct list_head spare;
+	struct ringway_job *spare;
 	struct list_head lanes;
 	struct list_head targets;
 
-	struct list_head unused;
+	struct ringway_job *unused;
 	u32 cq_tail;
 	u32 unfinished;
 	u32 running;
@@ -210,8 +214,21 @@ static inline void ringway_fpga_unlock(void) __releases(&ringway_fpga_spinlock)
 	spin_unlock_bh(&ringway_fpga_spinlock);
 }
 
-void ringway_jobs_touch(struct ringway_jobs *ring);
-void ringway_jobs_post(struct ringway_jobs *ring, const struct ringway_job_completion *completion);
+extern struct list_head ringway_changed_rings;
+
+static inline void ringway_jobs_touch(struct ringway_jobs *ring)
+{
+	if (list_empty(&ring->changed_node))
+		list_add(&ring->changed_node, &ringway_changed_rings);
+}
+
+/* Returns the next completion, for the caller to fill in. */
+static inline struct ringway_job_completion *ringway_jobs_post(struct ringway_jobs *ring)
+{
+	ringway_jobs_touch(ring);
+	return &ring->completions[ring->cq_tail++ & (ring->layout.entries - 1)];
+}
+
 void ringway_job_abort(struct ringway_job *job, int error);
 void ringway_job_settle(struct ringway_link *link, struct ringway_work *work,
 			enum ringway_outcome outcome);

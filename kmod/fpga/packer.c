@@ -19,7 +19,7 @@
 /* A bit of a marker is a stray word or, if it is set, a header for module 0. */
 #define MAX_MARKER_WORDS (RINGWAY_MARKER_BITS * RINGWAY_HEADER_WORDS)
 
-static u32 random_word(struct ringway_link *link)
+static __always_inline u32 random_word(struct ringway_link *link)
 {
 	struct ringway_packer *packer = &link->packer;
 
@@ -61,15 +61,11 @@ static void put_guard(struct ringway_link *link)
 	put(&link->packer, guard);
 }
 
-static void put_trailer(struct ringway_link *link, struct ringway_flight *flight, u32 checksum,
-			u32 excess)
+/* What follows the checksum of a guarded frame. */
+static void put_trailer(struct ringway_link *link, struct ringway_flight *flight, u32 excess)
 {
 	struct ringway_packer *packer = &link->packer;
 
-	put(packer, checksum);
-	flight->sent = link->now;
-	if (!flight->guarded)
-		return;
 	put_zeros(packer, flight->padding_words);
 	put_guard(link);
 
@@ -94,7 +90,9 @@ static void continue_frame(struct ringway_link *link)
 		return;
 	}
 
-	put_trailer(link, flight, packer->checksum, packer->frame_excess);
+	put(packer, packer->checksum);
+	put_trailer(link, flight, packer->frame_excess);
+	flight->sent = link->now;
 	packer->flight = NULL;
 	if (packer->doomed)
 		ringway_link_fail_until(link, link->tail);
@@ -148,9 +146,10 @@ void ringway_link_begin(struct ringway_link *link, __be32 *datagram)
 		close_datagram(packer);
 }
 
-static struct ringway_flight *start_flight(struct ringway_link *link, struct ringway_work *work)
+static __always_inline struct ringway_flight *start_flight(struct ringway_link *link,
+							   struct ringway_work *work,
+							   const struct ringway_fpga_module *module)
 {
-	const struct ringway_fpga_module *module = work->module;
 	u32 id, index = link->tail++ % RINGWAY_MAX_FLIGHTS;
 	struct ringway_flight *flight = &link->flights[index];
 
@@ -159,17 +158,38 @@ static struct ringway_flight *start_flight(struct ringway_link *link, struct rin
 	while (link->by_id[id % RINGWAY_ID_PLACES]);
 	link->by_id[id % RINGWAY_ID_PLACES] = index + 1;
 
-	flight->work = work;
-	flight->id = id;
-	flight->module = module->id;
-	flight->reply_words = module->reply_words;
-	flight->cost = ringway_module_cost(module);
-	flight->padding_words = module->padding_words;
-	flight->guarded = ringway_module_needs_guard(module);
+	*flight = (struct ringway_flight){
+		.work = work,
+		.sent = link->now,
+		.id = id,
+		.module = module->id,
+		.reply_words = module->reply_words,
+		.cost = ringway_module_cost(module),
+		.padding_words = module->padding_words,
+		.guarded = ringway_module_needs_guard(module),
+	};
 	work->flight = flight;
 	link->cost += flight->cost;
 	link->counters.runs++;
 	return flight;
+}
+
+/* Its header has been written. */
+static void start_split_frame(struct ringway_link *link, struct ringway_work *work, u32 checksum)
+{
+	struct ringway_packer *packer = &link->packer;
+
+	/* A network that swaps the same datagrams each time must not give the same reply. */
+	if (room(packer) == work->avoid_room)
+		packer->end--;
+	work->room = room(packer);
+	packer->flight = work->flight;
+	packer->doomed = false;
+	packer->request = work->request;
+	packer->left = work->module->request_words;
+	packer->checksum = checksum;
+	packer->frame_excess = work->flight->cost - ringway_frame_words(work->module);
+	continue_frame(link);
 }
 
 /*
@@ -179,38 +199,35 @@ static struct ringway_flight *start_flight(struct ringway_link *link, struct rin
 bool ringway_link_add(struct ringway_link *link, struct ringway_work *work)
 {
 	const struct ringway_fpga_module *module = work->module;
+	size_t i, payload = module->request_words;
 	struct ringway_packer *packer = &link->packer;
 	bool split = ringway_module_is_split(module);
 	u32 checksum, words = ringway_frame_words(module);
+	const __be32 *request = work->request;
 	struct ringway_flight *flight;
+	__be32 *at = packer->at;
 
 	if (room(packer) < (split ? RINGWAY_HEADER_WORDS + 1 : words))
 		return false;
 
-	flight = start_flight(link, work);
+	flight = start_flight(link, work, module);
 	link->longest = max(link->longest, words);
-	checksum = -(flight->id + module->id + work->sum);
-	put(packer, RINGWAY_PREAMBLE);
-	put(packer, flight->id);
-	put(packer, module->id);
-	if (!split) {
-		memcpy(packer->at, work->request, module->request_words * 4);
-		packer->at += module->request_words;
-		put_trailer(link, flight, checksum, flight->cost - words);
+	checksum = -(flight->id + flight->module + work->sum);
+	*at++ = cpu_to_be32(RINGWAY_PREAMBLE);
+	*at++ = cpu_to_be32(flight->id);
+	*at++ = cpu_to_be32(flight->module);
+	if (split) {
+		packer->at = at;
+		start_split_frame(link, work, checksum);
 		return true;
 	}
 
-	/* A network that swaps the same datagrams each time must not give the same reply. */
-	if (room(packer) == work->avoid_room)
-		packer->end--;
-	work->room = room(packer);
-	packer->flight = flight;
-	packer->doomed = false;
-	packer->request = work->request;
-	packer->left = module->request_words;
-	packer->checksum = checksum;
-	packer->frame_excess = flight->cost - words;
-	continue_frame(link);
+	for (i = 0; i < payload; i++)
+		at[i] = request[i];
+	at[payload] = cpu_to_be32(checksum);
+	packer->at = at + payload + 1;
+	if (flight->guarded)
+		put_trailer(link, flight, flight->cost - words);
 	return true;
 }
 

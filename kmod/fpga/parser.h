@@ -45,7 +45,47 @@ struct ringway_parser {
 };
 
 void ringway_parser_feed(struct ringway_parser *parser, const u8 *data, u32 length);
-enum ringway_parsed ringway_parser_next(struct ringway_parser *parser);
+
+/* Parts of ringway_parser_next(). */
+enum ringway_parsed ringway_parser_gather(struct ringway_parser *parser);
+enum ringway_parsed ringway_parser_search(struct ringway_parser *parser);
+
+/* @body is what followed the header, and may be the stage itself. */
+static __always_inline enum ringway_parsed ringway_parser_verify(struct ringway_parser *parser,
+								 const u8 *body)
+{
+	size_t i, words = parser->wanted / 4 - parser->guarded;
+	u32 sum = parser->id + parser->module;
+	u32 *stage = parser->stage;
+
+	for (i = 0; i < words; i++) {
+		stage[i] = ringway_wire_word_at(body + 4 * i);
+		sum += stage[i];
+	}
+	parser->wanted = 0;
+	if (sum || (parser->guarded && ringway_wire_word_at(body + 4 * words) != RINGWAY_WORD_IDLE))
+		return RINGWAY_PARSED_BAD_REPLY;
+	return RINGWAY_PARSED_REPLY;
+}
+
+static __always_inline enum ringway_parsed ringway_parser_next(struct ringway_parser *parser)
+{
+	const u8 *bytes = (const u8 *)parser->input + parser->at;
+	u32 left = parser->end - parser->at;
+
+	if (parser->wanted) {
+		if (unlikely(parser->staged || left < parser->wanted))
+			return ringway_parser_gather(parser);
+		parser->at += parser->wanted;
+		return ringway_parser_verify(parser, bytes);
+	}
+	if (unlikely(left < RINGWAY_HEADER_BYTES || ringway_wire_word_at(bytes) != RINGWAY_PREAMBLE))
+		return ringway_parser_search(parser);
+	parser->id = ringway_wire_word_at(bytes + 4);
+	parser->module = ringway_wire_word_at(bytes + 8);
+	parser->at++;
+	return RINGWAY_PARSED_HEADER;
+}
 
 /* Takes the header just found as the start of a reply with @words of payload. */
 static inline void ringway_parser_accept(struct ringway_parser *parser, u32 words, bool guarded)

@@ -60,16 +60,31 @@ static inline u32 ringway_module_cost(const struct ringway_fpga_module *module)
 	       max(module->request_words, module->reply_words);
 }
 
-/* Turns a request into network order, in place. Returns the sum of its words. */
-static inline u32 ringway_request_encode(void *request, u32 words)
+struct ringway_unaligned {
+	u32 word;
+} __packed;
+
+static __always_inline u32 ringway_word_at(const void *bytes)
 {
-	const u32 *from = request;
-	__be32 *to = request;
-	u32 i, sum = 0;
+	return ((const struct ringway_unaligned *)bytes)->word;
+}
+
+static __always_inline u32 ringway_wire_word_at(const void *bytes)
+{
+	return be32_to_cpu((__force __be32)ringway_word_at(bytes));
+}
+
+/* Turns a request into network order, maybe in place. Returns the sum of its words. */
+static inline u32 ringway_request_encode(__be32 *to, const void *from, size_t words)
+{
+	u32 sum = 0;
+	size_t i;
 
 	for (i = 0; i < words; i++) {
-		sum += from[i];
-		to[i] = cpu_to_be32(from[i]);
+		u32 word = ringway_word_at((const u8 *)from + 4 * i);
+
+		sum += word;
+		to[i] = cpu_to_be32(word);
 	}
 	return sum;
 }

@@ -8,7 +8,7 @@
 #define CONV_SIDE   228
 #define CONV_MARGIN 4
 
-static void settle_oldest(struct ringway_link *link, enum ringway_outcome outcome)
+static __always_inline void settle_oldest(struct ringway_link *link, enum ringway_outcome outcome)
 {
 	struct ringway_flight *flight = ringway_link_flight(link, link->head++);
 	struct ringway_work *work = flight->work;

@@ -212,8 +212,9 @@ static int ring_allocate(struct ringway_jobs *ring, struct ringway_call *call)
 
 	ring->requests = (void *)ring->control + RINGWAY_JOBS_RING_OFFSET;
 	ring->completions = (void *)ring->status + RINGWAY_JOBS_RING_OFFSET;
-	for (i = 0; i < entries; i++)
-		list_add_tail(&ring->pool[i].node, &ring->spare);
+	ring->spare = ring->pool;
+	for (i = 1; i < entries; i++)
+		ring->pool[i - 1].next = &ring->pool[i];
 	return 0;
 }
 
@@ -232,10 +233,8 @@ int ringway_jobs_open(void *object, void *data, struct ringway_call *call)
 	ring->context = ringway_context_get(object);
 	ring->layout = *args;
 	init_waitqueue_head(&ring->waiters);
-	INIT_LIST_HEAD(&ring->spare);
 	INIT_LIST_HEAD(&ring->lanes);
 	INIT_LIST_HEAD(&ring->targets);
-	INIT_LIST_HEAD(&ring->unused);
 	INIT_LIST_HEAD(&ring->changed_node);
 
 	err = share_join(ring, call) ?: ring_allocate(ring, call);

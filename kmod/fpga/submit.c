@@ -13,18 +13,26 @@
  * struct batch - jobs that have been read, and are not yet in their lanes
  * @ring: theirs
  * @jobs: in order
+ * @end: where the next one is linked
  * @count: how many
  * @words: in their requests
  * @now: the time of the submit
- * @source: the last request's buffer, or NULL
- * @target: the last reply's, or NULL
+ * @request: the kernel's copy of the request at hand
+ * @kind: the last request for which the next three were looked up
+ * @lane: its lane, or NULL
+ * @source: its request's buffer
+ * @target: its reply's
  */
 struct batch {
 	struct ringway_jobs *ring;
-	struct list_head jobs;
+	struct ringway_job *jobs;
+	struct ringway_job **end;
 	u32 count;
 	u32 words;
 	u64 now;
+	struct ringway_job_request request;
+	struct ringway_job_request kind;
+	struct ringway_lane *lane;
 	struct ringway_buffer *source;
 	struct ringway_target *target;
 };
@@ -44,30 +52,6 @@ static bool fits(const struct ringway_buffer *buffer, u64 offset, u32 words)
 	return offset <= buffer->length && words * 4ULL <= buffer->length - offset;
 }
 
-static int find_buffers(struct batch *batch, const struct ringway_job_request *request)
-{
-	struct ringway_buffer *buffer;
-
-	if (unlikely(!batch->source || batch->source->id != request->request_buffer)) {
-		buffer = find_buffer(batch->ring, request->request_buffer);
-		if (IS_ERR(buffer))
-			return PTR_ERR(buffer);
-		batch->source = buffer;
-	}
-	if (unlikely(!batch->target || batch->target->buffer->id != request->reply_buffer)) {
-		buffer = find_buffer(batch->ring, request->reply_buffer);
-		if (IS_ERR(buffer))
-			return PTR_ERR(buffer);
-		batch->target = ringway_target_find(batch->ring, buffer);
-		if (!batch->target)
-			return -ENOMEM;
-	}
-	if (!fits(batch->source, request->request_offset, request->request_words) ||
-	    !fits(batch->target->buffer, request->reply_offset, request->reply_words))
-		return -ERANGE;
-	return 0;
-}
-
 static struct ringway_lane *find_lane(struct ringway_jobs *ring,
 				      const struct ringway_job_request *request)
 {
@@ -84,18 +68,51 @@ static struct ringway_lane *find_lane(struct ringway_jobs *ring,
 	return ringway_lane_create(ring, request);
 }
 
-/* Fills in @job from the kernel's own copy of a request. */
-static int read_job(struct batch *batch, struct ringway_job *job,
-		    const struct ringway_job_request *request)
+static noinline int look_up_kind(struct batch *batch)
 {
+	const struct ringway_job_request *request = &batch->request;
+	struct ringway_buffer *reply = find_buffer(batch->ring, request->reply_buffer);
 	struct ringway_lane *lane = find_lane(batch->ring, request);
-	size_t bytes = request->request_words * sizeof(u32);
-	void *words = job->small;
 	int err;
 
-	err = IS_ERR(lane) ? PTR_ERR(lane) : find_buffers(batch, request);
+	batch->lane = NULL;
+	batch->source = find_buffer(batch->ring, request->request_buffer);
+	err = PTR_ERR_OR_ZERO(batch->source) ?: PTR_ERR_OR_ZERO(reply) ?: PTR_ERR_OR_ZERO(lane);
 	if (err)
 		return err;
+	batch->target = ringway_target_find(batch->ring, reply);
+	if (!batch->target)
+		return -ENOMEM;
+	batch->lane = lane;
+	batch->kind = *request;
+	return 0;
+}
+
+/* Most requests differ from the one before only in their tag and offsets. */
+static bool is_same_kind(const struct ringway_job_request *a, const struct ringway_job_request *b)
+{
+	const u64 *these = (const void *)a, *those = (const void *)b;
+
+	BUILD_BUG_ON(offsetof(typeof(*a), request_buffer) != 3 * 8 || sizeof(*a) != 7 * 8);
+	return !((these[3] ^ those[3]) | (these[4] ^ those[4]) | (these[5] ^ those[5]) |
+		 (these[6] ^ those[6]));
+}
+
+static int read_job(struct batch *batch, struct ringway_job *job)
+{
+	const struct ringway_job_request *request = &batch->request;
+	size_t bytes = request->request_words * sizeof(u32);
+	__be32 *words = job->small;
+
+	if (unlikely(!batch->lane || !is_same_kind(request, &batch->kind))) {
+		int err = look_up_kind(batch);
+
+		if (err)
+			return err;
+	}
+	if (!fits(batch->source, request->request_offset, request->request_words) ||
+	    !fits(batch->target->buffer, request->reply_offset, request->reply_words))
+		return -ERANGE;
 	if (READ_ONCE(batch->ring->words) + batch->words + request->request_words >
 	    RINGWAY_JOBS_MAX_WORDS)
 		return -ENOBUFS;
@@ -104,16 +121,14 @@ static int read_job(struct batch *batch, struct ringway_job *job,
 		if (!words)
 			return -ENOMEM;
 	}
-	ringway_buffer_copy(batch->source, request->request_offset, words, bytes, false);
 
-	job->work = (struct ringway_work){
-		.module = &lane->module,
-		.request = words,
-		.sum = ringway_request_encode(words, request->request_words),
-	};
+	job->work.sum = ringway_request_read(words, batch->source, request->request_offset, bytes);
+	job->work.module = &batch->lane->module;
+	job->work.request = words;
+	job->work.avoid_room = 0;
 	if (request->timeout_ms)
 		job->deadline.expires = batch->now + (u64)request->timeout_ms * NSEC_PER_MSEC;
-	job->lane = lane;
+	job->lane = batch->lane;
 	job->target = batch->target;
 	job->offset = request->reply_offset;
 	job->tag = request->tag;
@@ -123,14 +138,16 @@ static int read_job(struct batch *batch, struct ringway_job *job,
 	return 0;
 }
 
-/* Queues the batch, and collects the jobs that have become free. */
+/* Queues the batch, and collects the jobs that have become free if it needs them. */
 static void flush(struct batch *batch)
 {
 	struct ringway_jobs *ring = batch->ring;
 	struct ringway_job *job, *next;
 
+	*batch->end = NULL;
 	ringway_fpga_lock();
-	list_for_each_entry_safe(job, next, &batch->jobs, node) {
+	for (job = batch->jobs; job; job = next) {
+		next = job->next;
 		hlist_add_head(&job->tag_node, ringway_jobs_chain(ring, job->tag));
 		job->target->jobs++;
 		if (job->lane->has_deadline)
@@ -139,44 +156,48 @@ static void flush(struct batch *batch)
 	}
 	ring->unfinished += batch->count;
 	WRITE_ONCE(ring->words, ring->words + batch->words);
-	list_splice_init(&ring->unused, &ring->spare);
+	if (!ring->spare)
+		swap(ring->spare, ring->unused);
 	ringway_jobs_touch(ring);
 	ringway_fpga_unlock();
 
-	INIT_LIST_HEAD(&batch->jobs);
+	batch->end = &batch->jobs;
 	batch->count = 0;
 	batch->words = 0;
 }
 
-static void refuse(struct ringway_jobs *ring, u64 tag, u32 words, int error)
+static noinline void refuse(struct batch *batch, int error)
 {
-	const struct ringway_job_completion completion = { tag, error, .request_words = words };
-
 	ringway_fpga_lock();
-	ringway_jobs_post(ring, &completion);
+	*ringway_jobs_post(batch->ring) = (struct ringway_job_completion){
+		.tag = batch->request.tag,
+		.error = error,
+		.request_words = batch->request.request_words,
+	};
 	ringway_fpga_unlock();
+	cond_resched();
 }
 
 static void take_request(struct batch *batch)
 {
 	struct ringway_jobs *ring = batch->ring;
-	struct ringway_job *job = list_first_entry(&ring->spare, struct ringway_job, node);
-	struct ringway_job_request request;
+	struct ringway_job *job = ring->spare;
 	int err;
 
-	request = ring->requests[ring->sq_head++ & (ring->layout.entries - 1)];
+	batch->request = ring->requests[ring->sq_head++ & (ring->layout.entries - 1)];
 	/* The compiler may not go back to the ring for a word that has been checked. */
-	barrier_data(&request);
+	barrier_data(&batch->request);
 
-	err = read_job(batch, job, &request);
+	err = read_job(batch, job);
 	if (unlikely(err)) {
-		refuse(ring, request.tag, request.request_words, err);
-		cond_resched();
+		refuse(batch, err);
 		return;
 	}
-	list_move_tail(&job->node, &batch->jobs);
+	ring->spare = job->next;
+	*batch->end = job;
+	batch->end = &job->next;
 	batch->count++;
-	batch->words += request.request_words;
+	batch->words += batch->request.request_words;
 }
 
 /* A process that lies about its positions only overwrites its own completions. */
@@ -192,17 +213,17 @@ static u32 count_requests(const struct ringway_jobs *ring)
 
 int ringway_jobs_submit(struct ringway_jobs *ring)
 {
-	struct batch batch = { ring, LIST_HEAD_INIT(batch.jobs), .now = ktime_get_ns() };
+	struct batch batch = { ring, .end = &batch.jobs, .now = ktime_get_ns() };
 	int err = mutex_lock_killable(&ring->context->lock);
 	u32 count;
 
 	if (err)
 		return err;
 	for (count = count_requests(ring); count; count--) {
-		if (list_empty(&ring->spare) || batch.count == RINGWAY_JOB_BATCH ||
+		if (!ring->spare || batch.count == RINGWAY_JOB_BATCH ||
 		    batch.words >= BATCH_WORDS) {
 			flush(&batch);
-			if (list_empty(&ring->spare) || fatal_signal_pending(current))
+			if (!ring->spare || fatal_signal_pending(current))
 				break;
 			cond_resched();
 		}

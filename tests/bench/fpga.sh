@@ -19,8 +19,14 @@ far() {
 	nsenter --net=/run/netns/far "$@"
 }
 
+threads_named() {
+	grep -ls "^$1" /proc/[0-9]*/comm | cut -d / -f 3 | xargs || true
+}
+
 # Each end receives in a thread of its own, so that neither side runs the other's network stack.
 lay_cable() {
+	local thread
+
 	ip netns add far
 	ip link add host type veth peer name board netns far
 	ip address add 192.0.2.1/24 dev host
@@ -33,6 +39,10 @@ lay_cable() {
 	far ethtool -K board gro on tso off
 	echo 1 >/sys/class/net/host/threaded
 	ip netns exec far sh -c 'echo 1 >/sys/class/net/board/threaded'
+	# They stand for interrupts and hardware, which wait for no process.
+	for thread in $(threads_named napi/); do
+		chrt --fifo --pid 1 "$thread"
+	done
 }
 
 # New boards for each run, since the peer may leave one in the middle of a frame.
@@ -40,11 +50,11 @@ with_boards() {
 	local count=$1 address pids=()
 
 	for address in $(printf '%s\n' $first $second | head -n "$count"); do
-		nsenter --net=/run/netns/far ringway fpga emulate --listen "$address" >/dev/null &
+		nsenter --net=/run/netns/far chrt --fifo 1 ringway fpga emulate --listen "$address" >/dev/null &
 		pids+=($!)
 	done
 	sleep 0.2
-	BOARD_PIDS="${pids[*]} $(grep -l '^napi/board' /proc/[0-9]*/comm | cut -d / -f 3 | xargs)" "${@:2}"
+	BOARD_PIDS="${pids[*]} $(threads_named napi/board)" "${@:2}"
 	kill "${pids[@]}"
 	wait
 }

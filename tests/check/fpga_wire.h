@@ -121,9 +121,9 @@ static bool start_job(struct job *job)
 	u32 words = job->work.module->request_words;
 
 	if (!job->work.request) {
-		void *copy = memcpy(malloc(4 * words), job->request, 4 * words);
+		__be32 *copy = malloc(4 * words);
 
-		job->work.sum = ringway_request_encode(copy, words);
+		job->work.sum = ringway_request_encode(copy, job->request, words);
 		job->work.request = copy;
 	}
 	if (!ringway_link_add(&wire.link, &job->work))

@@ -116,11 +116,37 @@ static enum board_state step(struct board_model *board, uint32_t word)
 	return BOARD_IDLE;
 }
 
+/* What step() would do for the next words of an echo, at once. Returns how many it took. */
+static size_t echo(struct board_model *board, const uint8_t *data, size_t words)
+{
+	uint32_t place = board->output_tail % BOARD_OUTPUT_WORDS, sum = 0;
+
+	words = MIN(words, board->length - board->taken);
+	words = MIN(words, BOARD_OUTPUT_WORDS - MAX(place, board->output_tail - board->output_head));
+	memcpy(&board->output[place], data, 4 * words);
+#pragma GCC unroll 8
+	for (size_t i = 0; i < words; i++)
+		sum += be32toh(board->output[place + i]);
+
+	board->output_tail += words;
+	board->request_sum += sum;
+	board->reply_sum += sum;
+	board->taken += words;
+	if (board->taken == board->length)
+		board->state = BOARD_CHECKSUM;
+	return words;
+}
+
 static void take_bytes(struct board_model *board, const uint8_t *data, size_t length)
 {
 	const uint8_t *end = data + length;
 
 	while (data < end) {
+		if (board->state == BOARD_PAYLOAD && board->module_id != CONV2D_5X5 &&
+		    !board->partial_bytes)
+			data += 4 * echo(board, data, (end - data) / 4);
+		if (data == end)
+			break;
 		if (!board->partial_bytes && end - data >= 4) {
 			memcpy(&board->partial, data, 4);
 			board->partial = be32toh(board->partial);
@@ -171,12 +197,15 @@ uint64_t board_model_next_send(const struct board_model *board)
 size_t board_model_send(struct board_model *board, uint8_t *data, uint64_t now)
 {
 	size_t words = MIN(board->output_tail - board->output_head, BOARD_DATAGRAM_BYTES / 4);
+	size_t place = board->output_head % BOARD_OUTPUT_WORDS;
+	size_t first = MIN(words, BOARD_OUTPUT_WORDS - place);
 	uint64_t interval = MIN(SEND_INTERVAL, time_of(board, 1500));
 
 	if (now < board_model_next_send(board))
 		return 0;
-	for (size_t i = 0; i < words; i++)
-		memcpy(data + 4 * i, &board->output[board->output_head++ % BOARD_OUTPUT_WORDS], 4);
+	memcpy(data, &board->output[place], 4 * first);
+	memcpy(data + 4 * first, board->output, 4 * (words - first));
+	board->output_head += words;
 
 	/* A process wakes late. It keeps to the schedule, unless it has missed half a turn. */
 	board->output_free = MAX(board->output_free + interval / 2, now) - interval / 2 +
