@@ -11,11 +11,7 @@
 #include "nvme/nvme.h"
 
 static const struct ringway_subsystem *const subsystems[] = {
-	&ringway_buffers,
-	&ringway_am,
-	&ringway_fpga,
-	&ringway_imc,
-	&ringway_nvme,
+	&ringway_buffers, &ringway_am, &ringway_fpga, &ringway_imc, &ringway_nvme,
 };
 
 /* The subsystems' tables, end to end. */

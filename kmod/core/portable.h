@@ -46,7 +46,6 @@
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 #define __force
-#define __packed __attribute__((__packed__))
 
 #define cpu_to_be32(word) htobe32(word)
 #define be32_to_cpu(word) be32toh(word)
@@ -56,7 +55,10 @@
 
 #define READ_ONCE(place)		  __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value)	  __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+
+/* Each user says which reordering it prevents. */
 #define smp_load_acquire(pointer)	  __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+/* Likewise. */
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
 #define min(a, b)			MIN(a, b)
@@ -72,7 +74,7 @@ static inline u64 div64_u64(u64 dividend, u64 divisor)
 
 static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 divisor)
 {
-	return (unsigned __int128)a * b / divisor;
+	return (__uint128_t)a * b / divisor;
 }
 
 static inline int fls64(u64 value)

@@ -170,7 +170,8 @@ static int check_route(struct ringway_board *board, struct netlink_ext_ack *exta
 	room = ringway_path_check(&board->path);
 	local_bh_enable();
 	if (room == -EACCES)
-		return ringway_refuse(extack, room, "that is a broadcast, multicast or barred address");
+		return ringway_refuse(extack, room,
+				      "that is a broadcast, multicast or barred address");
 	if (room < 0)
 		return ringway_refuse(extack, room, "there is no route to it");
 	if (room < DATAGRAM_BYTES)

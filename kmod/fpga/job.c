@@ -18,8 +18,8 @@ LIST_HEAD(ringway_changed_rings);
 void ringway_jobs_publish(void)
 {
 	while (!list_empty(&ringway_changed_rings)) {
-		struct ringway_jobs *ring =
-			list_first_entry(&ringway_changed_rings, struct ringway_jobs, changed_node);
+		struct ringway_jobs *ring = list_first_entry(&ringway_changed_rings,
+							     struct ringway_jobs, changed_node);
 		struct ringway_jobs_status *status = ring->status;
 
 		list_del_init(&ring->changed_node);
@@ -42,8 +42,8 @@ static __always_inline void complete_job(struct ringway_job *job, int error)
 	struct ringway_jobs *ring = lane->ring;
 	u32 words = lane->module.request_words;
 
-	*ringway_jobs_post(ring) =
-		(struct ringway_job_completion){ job->tag, error, job->board, job->runs, words };
+	*ringway_jobs_post(ring) = (struct ringway_job_completion){ job->tag, error, job->board,
+								    job->runs, words };
 	if (lane->has_deadline)
 		ringway_deadline_remove(job);
 	if (job->work.request != job->small)

@@ -12,8 +12,8 @@ LIST_HEAD(ringway_lanes);
 /* Returns 0 if @board can run the jobs, or the reason why not. */
 static int check_board(struct ringway_lane *lane, const struct ringway_board *board)
 {
-	const struct ringway_fpga_module *module =
-		ringway_modules_find(&board->modules, lane->module.id);
+	const struct ringway_fpga_module *module = ringway_modules_find(&board->modules,
+									lane->module.id);
 
 	if (!module || lane->refusals[board->slot] >= MAX_REFUSALS)
 		return -ENOEXEC;
@@ -103,8 +103,8 @@ struct ringway_lane *ringway_lane_create(struct ringway_jobs *ring,
 	ringway_fpga_lock();
 	find_boards(lane);
 	if (lane->boards) {
-		lane->queue =
-			ringway_queue_of(lane->board ? ringway_boards[__ffs64(lane->boards)] : NULL);
+		lane->queue = ringway_queue_of(lane->board ? ringway_boards[__ffs64(lane->boards)] :
+							     NULL);
 		list_add(&lane->node, &ringway_lanes);
 	} else {
 		err = lane->error;

@@ -224,7 +224,8 @@ static inline u64 ringway_link_backlog(const struct ringway_link *link)
 /* Whether another job may start in the datagram that is being built. */
 static inline bool ringway_link_is_open(const struct ringway_link *link)
 {
-	return link->packer.at < link->packer.end && link->tail - link->head < RINGWAY_MAX_FLIGHTS &&
+	return link->packer.at < link->packer.end &&
+	       link->tail - link->head < RINGWAY_MAX_FLIGHTS &&
 	       ringway_link_backlog(link) < link->window;
 }
 

@@ -239,8 +239,8 @@ u32 ringway_link_length(struct ringway_link *link)
 	/* No later job will show what became of the runs, so ask without waiting for a time-out. */
 	if (packer->at == packer->start && link->suspect && !link->probe.out &&
 	    link->head != link->tail) {
-		ringway_link_start_probe(link, min_t(u32, link->longest,
-						     RINGWAY_REQUEST_DATAGRAM_WORDS));
+		ringway_link_start_probe(link,
+					 min_t(u32, link->longest, RINGWAY_REQUEST_DATAGRAM_WORDS));
 		ringway_link_begin(link, packer->start);
 	}
 	return (packer->at - packer->start) * 4;

@@ -79,7 +79,8 @@ static __always_inline enum ringway_parsed ringway_parser_next(struct ringway_pa
 		parser->at += parser->wanted;
 		return ringway_parser_verify(parser, bytes);
 	}
-	if (unlikely(left < RINGWAY_HEADER_BYTES || ringway_wire_word_at(bytes) != RINGWAY_PREAMBLE))
+	if (unlikely(left < RINGWAY_HEADER_BYTES ||
+		     ringway_wire_word_at(bytes) != RINGWAY_PREAMBLE))
 		return ringway_parser_search(parser);
 	parser->id = ringway_wire_word_at(bytes + 4);
 	parser->module = ringway_wire_word_at(bytes + 8);

@@ -60,13 +60,13 @@ static inline u32 ringway_module_cost(const struct ringway_fpga_module *module)
 	       max(module->request_words, module->reply_words);
 }
 
-struct ringway_unaligned {
-	u32 word;
-} __packed;
-
+/* At any alignment. The kernel's memcpy() would keep this from being inlined well. */
 static __always_inline u32 ringway_word_at(const void *bytes)
 {
-	return ((const struct ringway_unaligned *)bytes)->word;
+	u32 word;
+
+	__builtin_memcpy(&word, bytes, sizeof(word));
+	return word;
 }
 
 static __always_inline u32 ringway_wire_word_at(const void *bytes)

@@ -24,24 +24,20 @@ static __always_inline void settle_oldest(struct ringway_link *link, enum ringwa
 /* Fails the flights before @position. One that is still being sent fails when it has been. */
 void ringway_link_fail_until(struct ringway_link *link, u32 position)
 {
-	u32 module = ringway_link_flight(link, link->head)->module;
 	u32 first = link->head;
 
 	while ((s32)(position - link->head) > 0) {
-		struct ringway_flight *flight = ringway_link_flight(link, link->head);
-		bool refused = link->refused && flight->module == module;
-
-		if (flight == link->packer.flight) {
+		if (ringway_link_flight(link, link->head) == link->packer.flight) {
 			link->packer.doomed = true;
 			break;
 		}
 		link->counters.failed_runs++;
-		settle_oldest(link, refused ? RINGWAY_RUN_REFUSED : RINGWAY_RUN_FAILED);
-	}
-	if (link->head != first) {
+		/* One word of the board's speaks for one run at most. */
+		settle_oldest(link, link->refused ? RINGWAY_RUN_REFUSED : RINGWAY_RUN_FAILED);
 		link->refused = false;
-		ringway_link_strike(link);
 	}
+	if (link->head != first)
+		ringway_link_strike(link);
 }
 
 static void note_trouble(struct ringway_link *link)

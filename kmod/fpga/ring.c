@@ -119,8 +119,8 @@ static int ring_cancel(void *object, void *data, struct ringway_call *call)
 }
 
 static const struct ringway_ioctl ring_ioctls[] = {
-	RINGWAY_IOCTL_ROW(RINGWAY_JOBS_CANCEL, ring_cancel, struct ringway_ioc_jobs_cancel, reserved,
-			  RINGWAY_JOBS_CANCEL_ALL),
+	RINGWAY_IOCTL_ROW(RINGWAY_JOBS_CANCEL, ring_cancel, struct ringway_ioc_jobs_cancel,
+			  reserved, RINGWAY_JOBS_CANCEL_ALL),
 	{}
 };
 
@@ -147,8 +147,8 @@ static int ring_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct ringway_jobs *ring = file->private_data;
 	bool submission = ringway_vma_is(vma, &ring->layout.submission);
-	const struct ringway_region *region =
-		submission ? &ring->layout.submission : &ring->layout.completion;
+	const struct ringway_region *region = submission ? &ring->layout.submission :
+							   &ring->layout.completion;
 	void *memory = submission ? (void *)ring->control : ring->status;
 
 	return ringway_vma_prepare(vma, region, submission) ?:
@@ -196,11 +196,11 @@ static int ring_allocate(struct ringway_jobs *ring, struct ringway_call *call)
 
 	layout->entries = entries;
 	layout->submission.offset = 0;
-	layout->submission.length =
-		PAGE_ALIGN(RINGWAY_JOBS_RING_OFFSET + entries * sizeof(*ring->requests));
+	layout->submission.length = PAGE_ALIGN(RINGWAY_JOBS_RING_OFFSET +
+					       entries * sizeof(*ring->requests));
 	layout->completion.offset = layout->submission.length;
-	layout->completion.length =
-		PAGE_ALIGN(RINGWAY_JOBS_RING_OFFSET + entries * sizeof(*ring->completions));
+	layout->completion.length = PAGE_ALIGN(RINGWAY_JOBS_RING_OFFSET +
+					       entries * sizeof(*ring->completions));
 
 	ring->control = __vmalloc(layout->submission.length, gfp);
 	ring->status = __vmalloc(layout->completion.length, gfp);

@@ -169,8 +169,8 @@ u64 ringway_schedule(struct ringway_board *board)
 			break;
 
 		slots[board->slot].clock = choice.start;
-		lane->ring->share->served[board->slot] =
-			choice.start + count * ringway_module_cost(&lane->module);
+		lane->ring->share->served[board->slot] = choice.start +
+							 count * ringway_module_cost(&lane->module);
 		lane->turn = ++turns;
 		lane->ring->running += count;
 		ringway_jobs_touch(lane->ring);

@@ -105,8 +105,9 @@ static __attribute__((__cold__, __noinline__)) int refuse(const struct ringway_j
 {
 	if (to_buffer(buffer)->context != jobs->context)
 		return ringway_fail(-EXDEV, "the %s's buffer belongs to another context", part);
-	return ringway_fail(-ERANGE, "a %s of %u words at offset %zu overruns a buffer of %zu bytes",
-			    part, words, offset, ringway_buffer_length(buffer));
+	return ringway_fail(-ERANGE,
+			    "a %s of %u words at offset %zu overruns a buffer of %zu bytes", part,
+			    words, offset, ringway_buffer_length(buffer));
 }
 
 int ringway_jobs_enqueue(struct ringway_jobs *jobs, const struct ringway_job *job)

@@ -98,7 +98,8 @@ START_TEST(the_transcripts_are_reproduced_word_for_word)
 		if (*line == '>') {
 			fd = connect_client();
 			for (size_t at = 0; at < bytes; at += piece)
-				send(fd, (char *)words + at, bytes - at < piece ? bytes - at : piece, 0);
+				send(fd, (char *)words + at,
+				     bytes - at < piece ? bytes - at : piece, 0);
 		} else if (*line == '<') {
 			expect(fd, words, bytes / 4);
 			/* Nothing more is to come, and the board is idle again. */
@@ -129,7 +130,8 @@ START_TEST(it_binds_only_its_address_and_shares_it_with_nobody)
 	kill(emulator, SIGTERM);
 	ck_assert_int_eq(wait_for(emulator), 0);
 	ck_assert_int_eq(fscanf(first_output, " %199[^\n]", text), 1);
-	ck_assert_str_eq(text, "0 jobs, 0 with a bad checksum, 0 words dropped, 0 datagrams overtaken");
+	ck_assert_str_eq(text,
+			 "0 jobs, 0 with a bad checksum, 0 words dropped, 0 datagrams overtaken");
 }
 END_TEST
 

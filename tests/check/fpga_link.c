@@ -224,6 +224,24 @@ START_TEST(a_module_that_the_board_lacks_is_refused)
 }
 END_TEST
 
+/* The second datagram starts with a header for no module, and the first is lost. */
+START_TEST(a_payload_that_draws_a_refusal_is_held_against_one_run_at_most)
+{
+	u32 refusals = 0;
+
+	connect_wire(15);
+	for (int i = 0; i < 20; i++)
+		add_job(SMALL);
+	add_job(BIG)->request[256 - 20 * 8 - 3] = RINGWAY_PREAMBLE;
+	victim = 0;
+	wire.fault = lose_request;
+	run_jobs();
+	for (u32 i = 0; i < wire.job_count; i++)
+		refusals += wire.jobs[i].refusals;
+	ck_assert_uint_eq(refusals, 1);
+}
+END_TEST
+
 START_TEST(a_convolution_shows_nothing_of_the_image_before)
 {
 	float *secret, *blank;
@@ -316,6 +334,7 @@ void add_tests(TCase *tests)
 	add_loop_test(tests, a_silent_board_is_probed_ever_less_and_rejoins, 2);
 	add_test(tests, runs_that_keep_failing_are_spaced_out);
 	add_test(tests, a_module_that_the_board_lacks_is_refused);
+	add_test(tests, a_payload_that_draws_a_refusal_is_held_against_one_run_at_most);
 	add_test(tests, a_convolution_shows_nothing_of_the_image_before);
 	add_test(tests, ids_in_flight_never_collide);
 	add_loop_test(tests, random_faults_give_no_wrong_missing_or_repeated_reply, 6);

@@ -56,8 +56,10 @@ END_TEST
 
 START_TEST(every_spelling_of_a_rate_agrees_and_bytes_are_refused)
 {
-	static const char *const spellings[] = { "100000000", "100M", "100m",	    "100Mbit",
-						 "100 Mbit/s", "0.1G", "100000kbps", "100Mbps\r\n" };
+	static const char *const spellings[] = {
+		"100000000",  "100M", "100m",	    "100Mbit",
+		"100 Mbit/s", "0.1G", "100000kbps", "100Mbps\r\n"
+	};
 	uint64_t value;
 
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {

@@ -56,7 +56,8 @@ boards_are() {
 }
 
 echoes() {
-	"${@:2}" ringway fpga run "$1" </tmp/jobs | cmp - /tmp/jobs
+	as_user 1000 ringway fpga run "$@" </tmp/jobs >"$scratch/replies"
+	cmp "$scratch/replies" /tmp/jobs
 }
 
 # The debug kernel is there for the module, and starts commands slowly.
@@ -101,10 +102,9 @@ test_run_writes_replies_in_order_within_the_input_buffer() {
 	emulate 192.0.2.3 --queue 0 --rate 20M
 	ringway fpga add 192.0.2.2
 	ringway fpga add 192.0.2.3 --rate 20M
-	echoes dummy as_user 1000
-	echoes dummyBig as_user 1000
-	ringway fpga run dummyBig --board 192.0.2.3 --timeout 100 < <(head -c 40960 /tmp/jobs) |
-		cmp - <(head -c 40960 /tmp/jobs)
+	echoes dummy
+	echoes dummyBig
+	echoes dummyBig --board 192.0.2.3 --timeout 100
 	# The emulators number their datagrams as the driver expects.
 	boards_are 'all(.jobs > 0 and .gaps == 0 and .early_datagrams == 0 and .agreeing_runs == 1)'
 	clean_up
@@ -180,6 +180,8 @@ suite_soak() {
 		(map(.stale_datagrams) | add > 0) and .[2].outages > 0'
 	# By now the fourth board has been down for about as long as a job will wait.
 	((jobs < 100000)) || refused 'do not answer' ringway fpga run absent </tmp/jobs
+	clean_up
+	sed -n 's/.* jobs, .*/# &/p' "$scratch"/*.out
 }
 
 test_the_module_unloads_with_boards() {

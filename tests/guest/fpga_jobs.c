@@ -167,7 +167,9 @@ END_TEST
 
 START_TEST(a_board_holds_40960_pending_jobs)
 {
-	enum { COUNT = 40960 };
+	enum {
+		COUNT = 40960
+	};
 	struct fake_board *board = start_board(plain);
 	struct client *client = open_client("dummy", COUNT);
 	static struct ringway_job_completion done[COUNT];

@@ -78,10 +78,11 @@ static void start(struct place *place)
 	}
 	memset(place->reply, UNTOUCHED, 4 * place->module->reply_words);
 	place->number = started++;
-	must(ringway_jobs_enqueue(
-		ring, &(struct ringway_job){ place->module, buffer, (char *)place->request - data,
-					     buffer, (char *)place->reply - data,
-					     (uint64_t)place->number * PLACES + (place - places) }));
+	must(ringway_jobs_enqueue(ring, &(struct ringway_job){ place->module, buffer,
+							       (char *)place->request - data,
+							       buffer, (char *)place->reply - data,
+							       (uint64_t)place->number * PLACES +
+								       (place - places) }));
 }
 
 static void finish(const struct ringway_job_completion *done)

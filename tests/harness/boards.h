@@ -4,6 +4,7 @@
 #define RINGWAY_TESTS_BOARDS_H
 
 #include <netinet/in.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "board_model.h"
@@ -15,7 +16,7 @@ typedef void (*board_script)(struct fake_board *board, uint32_t *words, size_t c
 struct fake_board {
 	uint32_t id;
 	_Atomic board_script script; /* gets each datagram; at first, board_take() */
-	_Atomic bool mute; /* it holds its replies back */
+	atomic_bool mute; /* it holds its replies back */
 	struct sockaddr_in host;
 	int socket;
 	struct board_model model;
@@ -55,8 +56,12 @@ struct ringway_job_completion wait_for_job(struct client *client);
 struct ringway_job_completion run_job(struct client *client);
 
 /* Fails after a minute. */
-#define wait_until(condition)                                         \
-	for (double give_up = seconds_now() + 60; !(condition); usleep(2000)) \
-	ck_assert_msg(seconds_now() < give_up, "never: %s", #condition)
+#define wait_until(condition)                                                       \
+	do {                                                                        \
+		double give_up = seconds_now() + 60;                                \
+                                                                                    \
+		for (; !(condition); usleep(2000))                                  \
+			ck_assert_msg(seconds_now() < give_up, "the wait ran out"); \
+	} while (0)
 
 #endif

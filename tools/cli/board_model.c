@@ -122,7 +122,8 @@ static size_t echo(struct board_model *board, const uint8_t *data, size_t words)
 	uint32_t place = board->output_tail % BOARD_OUTPUT_WORDS, sum = 0;
 
 	words = MIN(words, board->length - board->taken);
-	words = MIN(words, BOARD_OUTPUT_WORDS - MAX(place, board->output_tail - board->output_head));
+	words = MIN(words,
+		    BOARD_OUTPUT_WORDS - MAX(place, board->output_tail - board->output_head));
 	memcpy(&board->output[place], data, 4 * words);
 #pragma GCC unroll 8
 	for (size_t i = 0; i < words; i++)
@@ -177,7 +178,8 @@ void board_model_receive(struct board_model *board, const uint8_t *data, size_t 
 	if (length > BOARD_DATAGRAM_BYTES)
 		return;
 	if (board->input_free > time + patience)
-		dropped = MIN((board->input_free - time - patience) / time_of(board, 4), length / 4);
+		dropped = MIN((board->input_free - time - patience) / time_of(board, 4),
+			      length / 4);
 	board->dropped_words += dropped;
 	length -= 4 * dropped;
 	if (length)

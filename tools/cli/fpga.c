@@ -50,11 +50,12 @@ static struct ringway_fpga_module parse_own_module(struct argp_state *state, cha
 			   sizeof(module.name) - 1);
 	snprintf(number, sizeof(number), "%s%s", strncasecmp(id, "0x", 2) ? "0x" : "", id);
 	module.id = parse_number(state, "--module's id", number, 1, UINT32_MAX);
-	module.request_words =
-		parse_number(state, "--module's request", request, 0, RINGWAY_FPGA_MAX_WORDS);
-	module.reply_words = parse_number(state, "--module's reply", reply, 0, RINGWAY_FPGA_MAX_WORDS);
-	module.padding_words =
-		parse_number(state, "--module's padding", text ?: "0", 0, RINGWAY_FPGA_MAX_PADDING);
+	module.request_words = parse_number(state, "--module's request", request, 0,
+					    RINGWAY_FPGA_MAX_WORDS);
+	module.reply_words = parse_number(state, "--module's reply", reply, 0,
+					  RINGWAY_FPGA_MAX_WORDS);
+	module.padding_words = parse_number(state, "--module's padding", text ?: "0", 0,
+					    RINGWAY_FPGA_MAX_PADDING);
 	return module;
 }
 

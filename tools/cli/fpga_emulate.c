@@ -169,8 +169,9 @@ static void serve(struct emulator *emulator, const sigset_t *signals)
 	now = time_on(CLOCK_MONOTONIC);
 	wait = next > now ? next - now : 0;
 	if (ppoll(files, ARRAY_SIZE(files),
-		  next == UINT64_MAX ? NULL :
-				       &(struct timespec){ wait / NS_PER_SECOND, wait % NS_PER_SECOND },
+		  next == UINT64_MAX ?
+			  NULL :
+			  &(struct timespec){ wait / NS_PER_SECOND, wait % NS_PER_SECOND },
 		  signals) <= 0)
 		return;
 	/* What the listener has came before the speaker was connected to its sender. */
@@ -228,7 +229,9 @@ int fpga_emulate_main(int argc, char **argv)
 	fflush(stdout);
 	while (!stopping)
 		serve(&emulator, &signals);
-	printf("%" PRIu64 " jobs, %" PRIu64 " with a bad checksum, %" PRIu64 " words dropped, %" PRIu64 " datagrams overtaken\n",
-	       emulator.board.jobs, emulator.board.bad_checksums, emulator.board.dropped_words, emulator.overtaken);
+	printf("%" PRIu64 " jobs, %" PRIu64 " with a bad checksum, %" PRIu64
+	       " words dropped, %" PRIu64 " datagrams overtaken\n",
+	       emulator.board.jobs, emulator.board.bad_checksums, emulator.board.dropped_words,
+	       emulator.overtaken);
 	return EXIT_SUCCESS;
 }

@@ -44,7 +44,8 @@ uint32_t find_board(const char *text)
 
 	/* The name comes first, since it may no longer resolve, or not to the same address. */
 	for (int i = 0; i < count; i++) {
-		if (is_number ? boards[i].id == number : !strcasecmp(boards[i].settings.name, text)) {
+		if (is_number ? boards[i].id == number :
+				!strcasecmp(boards[i].settings.name, text)) {
 			id = boards[i].id;
 			matches++;
 		}

@@ -41,7 +41,7 @@ struct run {
 	struct place {
 		bool done;
 		struct ringway_job_completion completion;
-	} *places;
+	} * places;
 };
 
 static uint32_t parse_timeout(struct argp_state *state, const char *text)
@@ -93,7 +93,8 @@ static void set_up(struct run *run)
 
 	check(ringway_open(&context));
 	check(ringway_jobs_create(context, run->depth, &run->ring));
-	check(ringway_buffer_alloc(context, MAX(INPUT_BYTES, run->request_size), &run->job.request));
+	check(ringway_buffer_alloc(context, MAX(INPUT_BYTES, run->request_size),
+				   &run->job.request));
 	check(ringway_buffer_alloc(context, run->depth * run->reply_size ?: 1, &run->job.reply));
 	ringway_close(context);
 }
@@ -107,7 +108,8 @@ static size_t free_places(const struct run *run)
 static void read_jobs(struct run *run)
 {
 	struct ringway_job *job = &run->job;
-	size_t room = MIN(ringway_buffer_length(job->request), free_places(run) * run->request_size);
+	size_t room = MIN(ringway_buffer_length(job->request),
+			  free_places(run) * run->request_size);
 	char *input = ringway_buffer_data(job->request);
 	ssize_t length = read(STDIN_FILENO, input + run->input_size, room - run->input_size);
 
@@ -143,7 +145,8 @@ static void write_replies(struct run *run)
 			errx(EXIT_FAILURE, "job %" PRIu64 " failed: %s", run->written + 1,
 			     ringway_job_completion_text(&place->completion));
 		}
-		fwrite(replies + place->completion.tag * run->reply_size, 1, run->reply_size, stdout);
+		fwrite(replies + place->completion.tag * run->reply_size, 1, run->reply_size,
+		       stdout);
 		place->done = false;
 	}
 	if (fflush(stdout) || ferror(stdout))

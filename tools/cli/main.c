@@ -66,9 +66,9 @@ int main(int argc, char **argv)
 	int status;
 
 	argp_err_exit_status = EXIT_USAGE;
-	status = run_command(commands,
-			     "NVMe queues, message rings, FPGA jobs and DRAM counters for processes.",
-			     status_main, argc, argv);
+	status = run_command(
+		commands, "NVMe queues, message rings, FPGA jobs and DRAM counters for processes.",
+		status_main, argc, argv);
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_FAILURE, "cannot write the output");
 	return status;

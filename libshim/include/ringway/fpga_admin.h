@@ -13,7 +13,8 @@ extern "C" {
 /* A field that is zero has its default. Only @address has none. */
 struct ringway_board_settings {
 	struct ringway_address address;
-	struct ringway_address local; /* where requests come from; by default any address and port */
+	struct ringway_address
+		local; /* where requests come from; by default any address and port */
 	char name[RINGWAY_FPGA_NAME_SIZE]; /* for people: printable ASCII without blanks */
 	uint64_t rate; /* of its Ethernet, in bits a second; RINGWAY_FPGA_DEFAULT_RATE */
 	uint32_t runs; /* enum ringway_fpga_runs */
