@@ -92,7 +92,7 @@ counted() {
 	cp build/tests/bench/fpga_{ringway,client} /tmp
 	lay_cable
 
-	figure=$(with_boards 2 ours rate 1024 3000 $first $second)
+	figure=$(with_boards 2 ours rate 1024 6000 $first $second)
 	best=$(peer 50 rate 1024 1500 $first $second)
 	row link-use "$(share_of_two "$figure")" "$(share_of_two "$best")" sockets 'of ceiling' emulated
 

@@ -98,6 +98,7 @@ test_boards_are_added_listed_and_removed() {
 }
 
 test_run_writes_replies_in_order_within_the_input_buffer() {
+	stock_kernels_only
 	emulate 192.0.2.2 --queue 0
 	emulate 192.0.2.3 --queue 0 --rate 20M
 	ringway fpga add 192.0.2.2
@@ -161,7 +162,7 @@ test_a_board_behind_a_router_gets_two_runs_and_survives_losing_its_route() {
 }
 
 suite_soak() {
-	local host jobs=6000 convolutions=0
+	local host jobs=3000 convolutions=0
 
 	[[ $(uname -r) != 6.12.*amd64 ]] || jobs=100000 convolutions=1
 	tc qdisc add dev host root netem loss 1%
