@@ -53,7 +53,7 @@ with_boards() {
 		nsenter --net=/run/netns/far chrt --fifo 1 ringway fpga emulate --listen "$address" >/dev/null &
 		pids+=($!)
 	done
-	sleep 0.2
+	sleep 0.1
 	BOARD_PIDS="${pids[*]} $(threads_named napi/board)" "${@:2}"
 	kill "${pids[@]}"
 	wait
@@ -72,13 +72,15 @@ ours() {
 	done
 }
 
-# peer SLACK rate|cost WORDS JOBS BOARD...: the best over its time-outs.
+# peer rate|cost WORDS JOBS BOARD...: the best over its time-outs and timer slacks.
 peer() {
-	local timeout order=-rn
+	local timeout slack order=-rn
 
-	[ "$2" = rate ] || order=-n
-	for timeout in 1 3 20; do
-		with_boards $(($# - 4)) /tmp/fpga_client "${@:2:3}" $timeout "$1" "${@:5}"
+	[ "$1" = rate ] || order=-n
+	for timeout in 1 5; do
+		for slack in 0 25 50; do
+			with_boards $(($# - 3)) /tmp/fpga_client "${@:1:3}" $timeout $slack "${@:4}"
+		done
 	done | sort $order | sed -n 1p
 }
 
@@ -93,21 +95,20 @@ counted() {
 	lay_cable
 
 	figure=$(with_boards 2 ours rate 1024 6000 $first $second)
-	best=$(peer 50 rate 1024 1500 $first $second)
+	best=$(peer rate 1024 1000 $first $second)
 	row link-use "$(share_of_two "$figure")" "$(share_of_two "$best")" sockets 'of ceiling' emulated
 
 	figure=$(with_boards 1 ours cost 4 100000 $first)
-	best=$(peer 50 cost 4 100000 $first)
+	best=$(peer cost 4 50000 $first)
 	row cpu-dummy "$figure" "$best" sockets instructions counted
 
 	tc qdisc add dev host root netem loss 1%
 	far tc qdisc add dev board root netem loss 1%
 	figure=$(with_boards 1 ours rate 1024 2000 $first)
-	best=$(peer 50 rate 1024 2000 $first)
+	best=$(peer rate 1024 1000 $first)
 	row goodput-lossy "$figure" "$best" sockets jobs/s emulated
-	# Linux's usual timer slack doubles the peer's 50 microseconds. Without it, the peer overruns.
-	best=$(peer 0 rate 1024 200 $first)
-	row goodput-lossy-no-slack "$figure" "$best" sockets jobs/s emulated
+	best=$(with_boards 1 /tmp/fpga_client rate 1024 1000 1 50 $first)
+	row goodput-lossy-untuned "$figure" "$best" sockets jobs/s emulated
 }
 
 if [ $# -gt 0 ]; then

@@ -96,10 +96,7 @@ static uint32_t count_right_replies(void)
 static void measure_cost(void)
 {
 	uint64_t board, busy;
-	pthread_t thread;
 
-	pthread_create(&thread, NULL, idle, NULL);
-	usleep(10000);
 	board = board_instructions();
 	busy = busy_instructions();
 	run_jobs();
@@ -119,6 +116,7 @@ static void measure_rate(void)
 
 int main(int argc, char **argv)
 {
+	pthread_t thread;
 	size_t words;
 
 	if (argc < 4)
@@ -136,6 +134,9 @@ int main(int argc, char **argv)
 	}
 
 	set_up(argv + 4);
+	/* Rates need it too: while a guest is halted, its clock follows the host's, load and all. */
+	pthread_create(&thread, NULL, idle, NULL);
+	usleep(10000);
 	if (!strcmp(argv[1], "cost"))
 		measure_cost();
 	else
