@@ -64,7 +64,7 @@ static u64 note_blocked(struct ringway_board *board, u64 now)
 }
 
 /* Drops the lock while it sends. Returns when to go on. */
-static u64 send_datagram(struct ringway_board *board)
+static u64 send_datagram(struct ringway_board *board) __must_hold(&ringway_fpga_spinlock)
 {
 	struct ringway_link *link = &board->link;
 	struct sk_buff *skb = board->skb;

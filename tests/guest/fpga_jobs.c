@@ -196,6 +196,22 @@ START_TEST(a_board_holds_40960_pending_jobs)
 }
 END_TEST
 
+START_TEST(a_ring_is_full_at_256_mib_of_requests)
+{
+	struct client *client = open_client("conv2D_5x5", 1);
+	struct ringway_jobs *jobs;
+	unsigned int count = 0;
+
+	must(ringway_jobs_create(client->context, 2048, &jobs));
+	while (!ringway_jobs_enqueue(jobs, &client->job))
+		count++;
+	ck_assert_uint_eq(count, (256 << 20) / (4 * 52009));
+	ck_assert_int_eq(ringway_jobs_enqueue(jobs, &client->job), -EAGAIN);
+	ck_assert_int_eq(ringway_jobs_wait(jobs, &(struct ringway_job_completion){}, 1, -1), 1);
+	must(ringway_jobs_enqueue(jobs, &client->job));
+}
+END_TEST
+
 START_TEST(removing_a_board_moves_its_jobs_or_fails_those_that_name_it)
 {
 	struct fake_board *first = start_board(plain), *second;
@@ -227,5 +243,6 @@ void add_tests(TCase *tests)
 	add_loop_test(tests, a_late_reply_neither_writes_nor_completes, 3);
 	add_test(tests, a_job_that_ends_while_it_is_sent_still_goes_out_whole);
 	add_test(tests, a_board_holds_40960_pending_jobs);
+	add_test(tests, a_ring_is_full_at_256_mib_of_requests);
 	add_test(tests, removing_a_board_moves_its_jobs_or_fails_those_that_name_it);
 }

@@ -14,8 +14,8 @@ struct fake_board;
 typedef void (*board_script)(struct fake_board *board, uint32_t *words, size_t count);
 
 struct fake_board {
-	uint32_t id;
 	_Atomic board_script script; /* gets each datagram; at first, board_take() */
+	uint32_t id;
 	atomic_bool mute; /* it holds its replies back */
 	struct sockaddr_in host;
 	int socket;
@@ -59,9 +59,10 @@ struct ringway_job_completion run_job(struct client *client);
 #define wait_until(condition)                                                       \
 	do {                                                                        \
 		double give_up = seconds_now() + 60;                                \
-                                                                                    \
-		for (; !(condition); usleep(2000))                                  \
+		while (!(condition)) {                                              \
 			ck_assert_msg(seconds_now() < give_up, "the wait ran out"); \
+			usleep(2000);                                               \
+		}                                                                   \
 	} while (0)
 
 #endif
