@@ -156,7 +156,10 @@ START_TEST(no_result_is_wrong_missing_or_repeated)
 	wait_until(board_record(mortal).up);
 	on_mortal = 0;
 	start_until(jobs);
-	while (completed < jobs)
+	/* On a busy machine the other boards may seem the faster for a while. */
+	while (!on_mortal && started < 10 * jobs)
+		start_until(started + PLACES);
+	while (completed < started)
 		reap();
 
 	usleep(100000);
