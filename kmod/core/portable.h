@@ -15,11 +15,14 @@
 
 #else
 
+#include <endian.h>
 #include <errno.h>
 #include <linux/types.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/param.h>
 
 #define u8  __u8
@@ -40,12 +43,22 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #endif
 
+#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+#define __force
+
+#define cpu_to_be32(word) htobe32(word)
+#define be32_to_cpu(word) be32toh(word)
+
 #define likely(condition)   __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define READ_ONCE(place)		  __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value)	  __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+
+/* Each user says which reordering it prevents. */
 #define smp_load_acquire(pointer)	  __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+/* Likewise. */
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
 #define min(a, b)			MIN(a, b)
@@ -61,7 +74,7 @@ static inline u64 div64_u64(u64 dividend, u64 divisor)
 
 static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 divisor)
 {
-	return (unsigned __int128)a * b / divisor;
+	return (__uint128_t)a * b / divisor;
 }
 
 static inline int fls64(u64 value)

@@ -72,6 +72,7 @@ int run_main(int argc, char **argv);
 int cc_main(int argc, char **argv);
 int status_main(int argc, char **argv);
 int nvme_main(int argc, char **argv);
+int fpga_main(int argc, char **argv);
 int mem_main(int argc, char **argv);
 
 #endif
