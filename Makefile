@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 .SECONDARY:
 
 .PHONY: all user cuda cuda-if-possible fio pmix module test-programs bench-programs demo test bench lint \
-	format clean
+	plots format clean
 all: user module cuda-if-possible $(shell pkg-config --exists pmix && echo pmix)
 
 ifneq ($(V),1)
@@ -39,7 +39,7 @@ link = $(call say,LD) && mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -
 build/obj/%.o: %.c Makefile
 	$(call say,CC)
 	mkdir -p $(@D)
-	$(CC) -std=gnu11 $(WARNINGS) $(patsubst %,'%',$(INCLUDES)) $(call package_flags,--cflags,$(PACKAGES)) \
+	$(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) -idirafterkmod '$(CC_LIST)' $(call package_flags,--cflags,$(PACKAGES)) \
 		$(OBJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 build/obj/libshim/%.o: private PACKAGES := $(LIB_PACKAGES)
@@ -69,8 +69,7 @@ pmix: build/libringway-pmix.so.0
 
 # The module's congestion control, which "ringway cc replay" and the simulation run as it is.
 CC_SOURCES := $(wildcard kmod/net/cc/*.c)
-CC_FILES := $(subst $() ,,$(patsubst kmod/net/cc/%.c,RINGWAY_CC_FILE(%),$(CC_SOURCES)))
-INCLUDES += -idirafterkmod -DRINGWAY_CC_FILES=$(CC_FILES)
+CC_LIST := -DRINGWAY_CC_FILES=$(subst $() ,,$(patsubst kmod/net/cc/%.c,RINGWAY_CC_FILE(%),$(CC_SOURCES)))
 build/obj/kmod/net/cc.o: kmod/net/cc
 
 build/ringway build/obj/tools/cli/%.o: private PACKAGES := $(CLI_PACKAGES)
@@ -186,7 +185,8 @@ bench:
 
 lint:
 	tools/packages lint
-	+USER_FLAGS='-std=gnu11 $(WARNINGS) $(INCLUDES) -Ilibshim' PACKAGES='$(LIB_PACKAGES) $(CLI_PACKAGES) pmix' \
+	+USER_FLAGS='-std=gnu11 $(WARNINGS) $(INCLUDES) -Ilibshim -idirafterkmod $(CC_LIST)' \
+		 PACKAGES='$(LIB_PACKAGES) $(CLI_PACKAGES) pmix' \
 		tools/lint
 
 # kbuild's own checks, in a tree of their own because they change the flags.
@@ -194,6 +194,10 @@ lint-module-%: build/guest/%.kernel
 	rm -rf build/lint/$*
 	+$(call kbuild,build/lint/$*,"$$(cat $<)/build",-s $(NO_BTF) W=1 KCFLAGS=-Werror $(LINT_SPARSE))
 lint-module-6.12: LINT_SPARSE := C=1 CF=-Wsparse-error
+
+plots: build/tests/bench/net_trace
+	tools/packages plots
+	tools/plots
 
 format:
 	tools/lint format

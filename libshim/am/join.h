@@ -3,8 +3,8 @@
 #ifndef RINGWAY_LIBSHIM_AM_JOIN_H
 #define RINGWAY_LIBSHIM_AM_JOIN_H
 
-#include "am.h"
 #include "../pmix/launcher.h"
+#include "am.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -10,6 +10,7 @@
 #include "harness.h"
 #include "hosts.h"
 #include "ranks.h"
+#include "rig.h"
 
 #define RING 32768
 

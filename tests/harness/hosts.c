@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -112,16 +111,4 @@ uint64_t net_total(const char *name)
 		}
 	}
 	errx(EXIT_FAILURE, "there is no total '%s'", name);
-}
-
-void shell(const char *format, ...)
-{
-	char command[512];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(command, sizeof(command), format, args);
-	va_end(args);
-	if (system(command))
-		errx(EXIT_FAILURE, "'%s' failed", command);
 }

@@ -24,7 +24,4 @@ void join_pair(const struct ringway_am_options *options, struct ringway_endpoint
 /* One of the machine's counters of datagrams. */
 uint64_t net_total(const char *name);
 
-/* Runs a shell command, and exits if it fails. */
-void shell(const char *format, ...) __attribute__((__format__(printf, 1, 2)));
-
 #endif

@@ -14,6 +14,9 @@
 /* After this long with nothing to send, the window says nothing about the path. */
 #define IDLE_NS (100 * NSEC_PER_MSEC)
 
+/* Flows with very short round trips would otherwise take every lull from the paced ones. */
+#define MIN_GROWTH_NS (100 * NSEC_PER_USEC)
+
 #define CALM_ROUNDS	  3
 #define ROUNDS_PER_EPOCH  64
 #define MIN_EPOCH_SHIFT	  25
@@ -69,6 +72,7 @@ struct round {
  * @drain_ends: when the drain in progress does, or 0
  * @peer_clock: at the last sample
  * @step: the next increase, or 0 while the window still doubles
+ * @grown_at: when the window last had one
  * @calm: rounds in a row with hardly any queue
  */
 struct flow {
@@ -81,6 +85,7 @@ struct flow {
 	u64 drain_ends;
 	u64 peer_clock;
 	u64 step;
+	u64 grown_at;
 	unsigned int calm;
 };
 
@@ -148,17 +153,24 @@ static void cut(struct ringway_cc *cc, struct flow *flow, u64 amount)
 }
 
 /* While the queue stays empty the step doubles, so that any path fills in a few round trips. */
-static void grow(struct ringway_cc *cc, struct flow *flow, bool calm)
+static void grow(struct ringway_cc *cc, struct flow *flow)
 {
-	flow->calm = calm ? flow->calm + 1 : 0;
-	if (!calm)
-		flow->step = least_step(cc);
-	else if (flow->step && flow->calm > CALM_ROUNDS)
+	if (flow->step && ++flow->calm > CALM_ROUNDS)
 		flow->step = max(min(flow->step * 2, cc->window / 8), least_step(cc));
 	set_window(cc, flow, cc->window + (flow->step ?: cc->window));
 }
 
-static void end_round(struct ringway_cc *cc, struct flow *flow)
+/* Near the target the rule is smooth, so a small error in a flow's base gains it little. */
+static void balance(struct ringway_cc *cc, struct flow *flow, u64 queue, u64 target)
+{
+	flow->step = least_step(cc);
+	flow->calm = 0;
+	set_window(cc, flow,
+		   cc->window + flow->step -
+			   mul_u64_u64_div_u64(cc->window, queue - target / 2, 8 * target));
+}
+
+static void end_round(struct ringway_cc *cc, struct flow *flow, u64 now)
 {
 	const struct round *round = &flow->round;
 	u64 rtt = round->least_rtt, queue = rtt - min(flow->base, rtt), amount = 0, target;
@@ -177,10 +189,14 @@ static void end_round(struct ringway_cc *cc, struct flow *flow)
 	} else if (queue > target) {
 		cc->counters[DELAY_CUTS]++;
 		cut(cc, flow, amount);
-	} else if (round->limited) {
-		grow(cc, flow, queue <= target / 2);
-	} else {
+	} else if (!round->limited || (flow->step && now - flow->grown_at < MIN_GROWTH_NS)) {
 		set_window(cc, flow, cc->window);
+	} else if (queue > target / 2) {
+		balance(cc, flow, queue, target);
+		flow->grown_at = now;
+	} else {
+		grow(cc, flow);
+		flow->grown_at = now;
 	}
 	begin_round(flow);
 }
@@ -244,7 +260,7 @@ static void note_sample(struct ringway_cc *cc, const struct ringway_cc_sample *s
 	} else if (flow->step && epoch_has_turned(flow, sample->peer_clock)) {
 		begin_drain(cc, flow, sample->now);
 	} else if (sample->number > flow->round.ends_after) {
-		end_round(cc, flow);
+		end_round(cc, flow, sample->now);
 	}
 	flow->peer_clock = sample->peer_clock;
 }

@@ -91,7 +91,8 @@ static void note_sent(struct ringway_cc *cc, const struct ringway_cc_sent *sent)
 		want_probe(cc, flow);
 	} else if (sent->asks) {
 		flow->probe = PROBE_OUT;
-		flow->probe_number = sent->number;
+		if (!flow->backoff)
+			flow->probe_number = sent->number;
 		flow->probe_time = sent->now;
 	} else if (++flow->sends_unasked >= MAX_SENDS_UNASKED) {
 		want_probe(cc, flow);
@@ -120,8 +121,8 @@ static void apply_rule(struct ringway_cc *cc, const struct ringway_cc_sample *sa
 	bool very_late = delay >= PARAMETER(MAX_DELAY);
 	unsigned int weight = sample->busy ? 2 : 1;
 
-	/* The answer to an older datagram shows a rate that has since been corrected. */
-	if (flow->probe != PROBE_OUT || sample->number < flow->probe_number)
+	/* Any copy of the probe will do. An older datagram shows a rate that has been corrected. */
+	if ((flow->probe != PROBE_OUT && !flow->backoff) || sample->number < flow->probe_number)
 		return;
 	cc->counters[SAMPLES]++;
 	flow->backoff = 0;
