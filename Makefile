@@ -10,7 +10,8 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 
 .PHONY: all user cuda cuda-if-possible fio pmix module test-programs bench-programs demo test bench lint \
 	plots format clean
-all: user module cuda-if-possible $(shell pkg-config --exists pmix && echo pmix)
+PMIX_IF_POSSIBLE := $(shell pkg-config --exists pmix 2>/dev/null && echo pmix)
+all: user module cuda-if-possible $(PMIX_IF_POSSIBLE)
 
 ifneq ($(V),1)
 .SILENT:
@@ -145,6 +146,8 @@ else
 module: build/guest/6.12/ringway.ko
 	cp $< build/
 endif
+
+include tools/install.mk
 
 # Tests and benchmarks
 

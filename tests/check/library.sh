@@ -54,3 +54,17 @@ test_the_readme_shows_the_example_that_is_tested() {
 	# shellcheck disable=SC2016
 	diff <(sed -n '/^```c$/,/^```$/p' README.md | sed '1d;$d') <(tail -n +2 examples/first_block.c)
 }
+
+test_a_program_builds_outside_the_checkout_from_what_is_installed() {
+	local flags
+
+	env -u MAKEFLAGS -u MAKELEVEL flock build make -s install-user DESTDIR="$scratch/a root" PREFIX=/opt/rw
+	mv "$scratch/a root" "$scratch/root"
+	cp examples/wordcount.c "$scratch"
+	cd "$scratch" || return
+	read -ra flags < <(PKG_CONFIG_PATH=root/opt/rw/lib/pkgconfig PKG_CONFIG_SYSROOT_DIR=root \
+		pkg-config --cflags --libs ringway)
+	cc -o wordcount wordcount.c "${flags[@]}"
+	LD_LIBRARY_PATH=root/opt/rw/lib refused 'usage' ./wordcount
+	equal "$(root/opt/rw/bin/ringway --version)" "ringway $(sed -n 's/^Version: //p' root/opt/rw/lib/pkgconfig/ringway.pc)"
+}

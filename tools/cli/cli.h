@@ -71,6 +71,7 @@ void print_fields(json_object *object, bool json);
 int run_main(int argc, char **argv);
 int cc_main(int argc, char **argv);
 int status_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
 int nvme_main(int argc, char **argv);
 int fpga_main(int argc, char **argv);
 int mem_main(int argc, char **argv);

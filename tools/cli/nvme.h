@@ -45,6 +45,9 @@ struct nvme_arguments {
 struct nvme_arguments parse_nvme_arguments(int argc, char **argv, const struct argp_option *options,
 					   const char *usage, const char *summary);
 
+/* Every NVMe controller, whichever driver has it, as an array of objects. */
+json_object *describe_controllers(void);
+
 int nvme_list_main(int argc, char **argv);
 int nvme_grants_main(int argc, char **argv);
 int nvme_counters_main(int argc, char **argv);

@@ -149,11 +149,8 @@ static void print_table(json_object *controllers)
 	json_object_put(lines);
 }
 
-int nvme_list_main(int argc, char **argv)
+json_object *describe_controllers(void)
 {
-	bool json =
-		parse_json_option(argc, argv,
-				  "List the NVMe controllers, and the claimed ones' namespaces.");
 	json_object *rows = json_object_new_array();
 	struct claimed claimed;
 	glob_t devices;
@@ -167,16 +164,25 @@ int nvme_list_main(int argc, char **argv)
 			    NVME_CLASS))
 			describe(add_row(rows), devices.gl_pathv[i], &claimed);
 
+	globfree(&devices);
+	free(claimed.namespaces);
+	free(claimed.controllers);
+	return rows;
+}
+
+int nvme_list_main(int argc, char **argv)
+{
+	bool json =
+		parse_json_option(argc, argv,
+				  "List the NVMe controllers, and the claimed ones' namespaces.");
+	json_object *rows = describe_controllers();
+
 	if (json)
 		print_json(rows);
 	else if (json_object_array_length(rows))
 		print_table(rows);
 	else
 		puts("This machine has no NVMe controller.");
-
-	globfree(&devices);
-	free(claimed.namespaces);
-	free(claimed.controllers);
 	json_object_put(rows);
 	return EXIT_SUCCESS;
 }

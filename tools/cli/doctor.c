@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* ringway doctor: what is wrong with this machine's set-up, and what mends it. */
+#include <grp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "nvme.h"
+
+/* Enough for a few deep queues. Distributions give 8 MiB. */
+#define WORKABLE_MEMLOCK (64ULL << 20)
+
+#define VERSION_CODE(major, minor, patch) ((major) << 20 | (minor) << 10 | (patch))
+
+/* A note is about something that this machine may not need. */
+static const char FINE[] = "ok", NOTE[] = "note", FAULT[] = "fault";
+
+static __attribute__((__format__(printf, 5, 6))) void add_finding(json_object *findings,
+								  const char *topic,
+								  const char *verdict,
+								  const char *remedy,
+								  const char *format, ...)
+{
+	json_object *row = add_row(findings);
+	char cause[600];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(cause, sizeof(cause), format, args);
+	va_end(args);
+	set_text(row, "topic", topic);
+	set_text(row, "verdict", verdict);
+	set_text(row, "cause", cause);
+	set_text(row, "remedy", remedy);
+}
+
+static bool file_has(const char *path, const char *words)
+{
+	FILE *file = fopen(path, "re");
+	bool found = false;
+	char line[512];
+
+	while (file && !found && fgets(line, sizeof(line), file))
+		found = strstr(line, words);
+	if (file)
+		fclose(file);
+	return found;
+}
+
+static void explain_missing_module(json_object *findings)
+{
+	if (file_has("/sys/module/module/parameters/sig_enforce", "Y") ||
+	    file_has("/sys/kernel/security/lockdown", "[integrity]") ||
+	    file_has("/sys/kernel/security/lockdown", "[confidentiality]"))
+		add_finding(
+			findings, "module", FAULT,
+			"sign it with the kernel's scripts/sign-file, enrol that key with 'mokutil --import KEY.der', reboot, and 'sudo modprobe ringway'",
+			"not loaded, and this kernel takes only signed modules, as under Secure Boot");
+	else
+		add_finding(
+			findings, "module", FAULT,
+			"'sudo modprobe ringway', or in a checkout 'sudo insmod build/ringway.ko'",
+			"not loaded");
+}
+
+static void explain_no_permission(json_object *findings)
+{
+	const struct group *group = NULL;
+	struct stat device;
+
+	if (!stat(RINGWAY_DEVICE, &device))
+		group = getgrgid(device.st_gid);
+	if (group && !strcmp(group->gr_name, "ringway"))
+		add_finding(findings, "device", FAULT,
+			    "'sudo usermod -aG ringway \"$USER\"', and log in again",
+			    "this process is not in the group that owns %s", RINGWAY_DEVICE);
+	else
+		add_finding(
+			findings, "device", FAULT,
+			"'sudo groupadd --system ringway', install 60-ringway.rules for udev, and 'sudo udevadm trigger /dev/ringway'",
+			"no permission to open %s, which does not belong to the group ringway",
+			RINGWAY_DEVICE);
+}
+
+/* Returns NULL if the device cannot be opened. */
+static struct ringway_context *examine_device(json_object *findings)
+{
+	struct ringway_context *context = NULL;
+	int err = ringway_open(&context);
+
+	if (!err)
+		add_finding(findings, "device", FINE, NULL, "%s opens", RINGWAY_DEVICE);
+	else if (err == -EACCES)
+		explain_no_permission(findings);
+	else if (access("/sys/module/ringway", F_OK))
+		explain_missing_module(findings);
+	else if (err == -ENOENT || err == -EPERM)
+		add_finding(
+			findings, "device", FAULT,
+			"start the container with '--device /dev/ringway', or give the service 'DeviceAllow=/dev/ringway' and no 'PrivateDevices'",
+			"the module is loaded, but this container or service has no access to %s",
+			RINGWAY_DEVICE);
+	else
+		add_finding(findings, "device", FAULT, NULL, "%s", ringway_last_error());
+	return context;
+}
+
+static void examine_version(json_object *findings, struct ringway_context *context)
+{
+	struct ringway_version module;
+	bool is_older;
+
+	check(ringway_query(context, &module));
+	is_older = VERSION_CODE(module.major, module.minor, module.patch) <
+		   VERSION_CODE(RINGWAY_VERSION_MAJOR, RINGWAY_VERSION_MINOR,
+				RINGWAY_VERSION_PATCH);
+	add_finding(
+		findings, "module", is_older ? FAULT : FINE,
+		is_older ?
+			"install the new module, and 'sudo rmmod ringway && sudo modprobe ringway'" :
+			NULL,
+		"version %u.%u.%u%s", module.major, module.minor, module.patch,
+		is_older ? ", which is older than the library" : "");
+}
+
+static void examine_memlock(json_object *findings)
+{
+	struct rlimit limit;
+	char size[32];
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (limit.rlim_cur >= WORKABLE_MEMLOCK)
+		add_finding(findings, "memlock", FINE, NULL, "%s",
+			    limit.rlim_cur == RLIM_INFINITY ?
+				    "no limit" :
+				    format_size(size, sizeof(size), limit.rlim_cur));
+	else
+		add_finding(
+			findings, "memlock", NOTE,
+			file_has("/proc/self/cgroup", ".service\n") ?
+				"a service ignores limits.conf: set 'LimitMEMLOCK=1G' in its unit" :
+				"put '@ringway - memlock 1048576' in /etc/security/limits.d/ringway.conf, and log in again",
+			"without CAP_IPC_LOCK, all of this user's buffers together may have only %s",
+			format_size(size, sizeof(size), limit.rlim_cur));
+}
+
+static void examine_drive(json_object *findings, json_object *controller)
+{
+	const char *pci = json_object_get_string(json_object_object_get(controller, "pci"));
+	const char *state = json_object_get_string(json_object_object_get(controller, "state"));
+	const char *driver = json_object_get_string(json_object_object_get(controller, "driver"));
+	char remedy[256];
+
+	if (!strcmp(state, "failed")) {
+		snprintf(remedy, sizeof(remedy), "read dmesg, then 'sudo ringway nvme release %s'",
+			 pci);
+		add_finding(findings, pci, FAULT, remedy, "the controller has failed");
+	} else if (strcmp(state, "unclaimed") != 0) {
+		add_finding(findings, pci, FINE, NULL, "claimed, and %s", state);
+	} else if (!driver || !strcmp(driver, "nvme")) {
+		snprintf(remedy, sizeof(remedy), "if nothing uses it, 'sudo ringway nvme claim %s'",
+			 pci);
+		add_finding(findings, pci, NOTE, remedy,
+			    driver ? "the kernel's nvme driver has this drive" :
+				     "no driver has this drive");
+	} else {
+		snprintf(
+			remedy, sizeof(remedy),
+			"stop what uses it, 'echo %s | sudo tee /sys/bus/pci/drivers/%s/unbind', and 'sudo ringway nvme claim %s'",
+			pci, driver, pci);
+		add_finding(findings, pci, NOTE, remedy, "%s has this drive", driver);
+	}
+}
+
+static void examine_drives(json_object *findings)
+{
+	json_object *controllers = describe_controllers();
+
+	for (size_t i = 0; i < json_object_array_length(controllers); i++)
+		examine_drive(findings, json_object_array_get_idx(controllers, i));
+	json_object_put(controllers);
+}
+
+static void examine_meter(json_object *findings, struct ringway_context *context)
+{
+	struct ringway_meter *meter;
+
+	if (ringway_meter_open(context, &meter)) {
+		add_finding(
+			findings, "mem", NOTE,
+			"if 'perf list' has uncore_imc or amd_umc events, 'sudo ringway mem attach'",
+			"%s", ringway_last_error());
+		return;
+	}
+	add_finding(findings, "mem", FINE, NULL, "there are DRAM counters");
+	ringway_meter_close(meter);
+}
+
+static const char *field(json_object *findings, size_t index, const char *key)
+{
+	return json_object_get_string(
+		json_object_object_get(json_object_array_get_idx(findings, index), key));
+}
+
+int doctor_main(int argc, char **argv)
+{
+	bool json = parse_json_option(
+		argc, argv,
+		"Check this machine's set-up for this user, and say what mends it. Changes nothing, and fails if it finds a fault.");
+	json_object *findings = json_object_new_array();
+	struct ringway_context *context = examine_device(findings);
+	int status = EXIT_SUCCESS;
+
+	examine_memlock(findings);
+	if (context) {
+		examine_version(findings, context);
+		examine_drives(findings);
+		examine_meter(findings, context);
+		ringway_close(context);
+	}
+
+	if (json)
+		print_json(findings);
+	for (size_t i = 0; i < json_object_array_length(findings); i++) {
+		if (!strcmp(field(findings, i, "verdict"), FAULT))
+			status = EXIT_FAILURE;
+		if (!json)
+			printf("%-6s %s: %s\n", field(findings, i, "verdict"),
+			       field(findings, i, "topic"), field(findings, i, "cause"));
+		if (!json && field(findings, i, "remedy"))
+			printf("       remedy: %s\n", field(findings, i, "remedy"));
+	}
+	json_object_put(findings);
+	return status;
+}
