@@ -55,7 +55,7 @@ build/libringway.a: $(LIB_OBJECTS)
 	$(AR) rcs $@ $^
 
 build/libringway.so.0: $(LIB_OBJECTS) libshim/libringway.map
-	$(link) -shared -Wl,-soname,$(@F),--version-script=libshim/libringway.map,-z,defs
+	$(link) -shared -Wl,-soname,$(@F),--version-script=libshim/libringway.map,-z,defs,-rpath,'$$ORIGIN'
 
 build/libringway.so: build/libringway.so.0
 	ln -sf $(<F) $@
@@ -162,7 +162,7 @@ build/tests/harness.a: $(call objects,tests/harness/*.c tools/cli/quantity.c $(C
 	$(AR) rcs $@ $^
 
 build/tests/%: build/obj/tests/%.o build/tests/harness.a build/libringway.a
-	$(link)
+	$(link) -Wl,-rpath,'$$ORIGIN/../..'
 
 test-programs: user fio pmix $(call programs,tests/check/*.c tests/guest/*.c)
 

@@ -14,7 +14,7 @@ static void endpoint_leave(struct mmu_notifier *notifier, struct mm_struct *mm)
 	struct ringway_endpoint *endpoint = container_of(notifier, typeof(*endpoint), notifier);
 
 	ringway_roster_leave(endpoint->group->roster, endpoint->rank, endpoint);
-	ringway_remote_leave(endpoint);
+	ringway_remote_leave(endpoint, false);
 }
 
 static const struct mmu_notifier_ops endpoint_notifier_ops = {

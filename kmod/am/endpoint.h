@@ -52,7 +52,7 @@ int ringway_remote_connect(void *endpoint, void *data, struct ringway_call *call
 int ringway_remote_hang_up(void *endpoint, void *data, struct ringway_call *call);
 int ringway_remote_push(struct ringway_endpoint *endpoint, unsigned long rank);
 int ringway_remote_map(struct ringway_endpoint *endpoint, struct vm_area_struct *vma);
-void ringway_remote_leave(struct ringway_endpoint *endpoint);
+void ringway_remote_leave(struct ringway_endpoint *endpoint, bool awaited);
 
 /* ranks.c */
 int ringway_ranks_add(struct ringway_endpoint *endpoint);

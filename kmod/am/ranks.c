@@ -37,10 +37,10 @@ static enum ringway_row put_rank(struct sk_buff *skb, struct ringway_cursor *at)
 	struct ringway_endpoint *endpoint;
 
 	xa_lock(&ranks);
-	endpoint = xa_find(&ranks, &at->outer, ULONG_MAX, XA_PRESENT);
-	if (endpoint && (at->inner || !ringway_may_see(endpoint->group->key.user)))
-		row = RINGWAY_ROWS_NEXT;
-	else if (endpoint)
+	endpoint = xa_find(&ranks, &at->inner, ULONG_MAX, XA_PRESENT);
+	while (endpoint && !ringway_may_see(endpoint->group->key.user))
+		endpoint = xa_find_after(&ranks, &at->inner, ULONG_MAX, XA_PRESENT);
+	if (endpoint)
 		row = ringway_row(put_endpoint(skb, endpoint));
 	xa_unlock(&ranks);
 	return row;

@@ -88,19 +88,19 @@ int ringway_remote_push(struct ringway_endpoint *endpoint, unsigned long rank)
 	return likely(port) ? ringway_port_push(port, rank) : -ENOTCONN;
 }
 
-void ringway_remote_leave(struct ringway_endpoint *endpoint)
+void ringway_remote_leave(struct ringway_endpoint *endpoint, bool awaited)
 {
 	guard(mutex)(&endpoint->lock);
 	endpoint->departed = true;
 	if (endpoint->port)
-		ringway_port_leave(endpoint->port);
+		ringway_port_leave(endpoint->port, awaited);
 }
 
 int ringway_remote_hang_up(void *endpoint, void *data, struct ringway_call *call)
 {
 	struct ringway_port *port;
 
-	ringway_remote_leave(endpoint);
+	ringway_remote_leave(endpoint, true);
 	port = ringway_endpoint_port(endpoint);
 	return port ? ringway_port_wait_settled(port) : 0;
 }

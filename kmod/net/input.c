@@ -104,10 +104,13 @@ static void hear(struct ringway_link *link, const struct ringway_report *report,
 		.clock_offset = ringway_clock_offset(),
 		.busy = rate > link->port->line_rate / 20 * 17,
 	};
+	u64 delivered = link->sender.delivered;
 
 	if (!ringway_sender_hear(&link->sender, report, &moment))
 		return;
-	link->proven_at = now;
+	/* Mere answers must not keep a departed rank's memory. */
+	if (!link->leaving || link->sender.delivered != delivered)
+		link->proven_at = now;
 	link->path.confirmed = true;
 	ringway_link_set_state(link, link->farewell && report->echo >= link->farewell ?
 					     RINGWAY_LINK_CLOSED :

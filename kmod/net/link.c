@@ -56,6 +56,7 @@ struct ringway_link *ringway_link_create(struct ringway_port *port,
 	link->path.udp = &port->udp;
 	link->path.peer = args->address;
 	link->peer_segment = U32_MAX;
+	link->timeout = port->timeout;
 
 	err = allocate_rings(link);
 	if (!err) {
@@ -148,15 +149,20 @@ void ringway_link_set_state(struct ringway_link *link, enum ringway_link_state s
 		ringway_port_put(link->port);
 }
 
-void ringway_link_leave(struct ringway_link *link)
+/* From now on the link ends once @patience has passed without a delivery. */
+void ringway_link_leave(struct ringway_link *link, u64 patience)
 {
 	spin_lock_bh(&link->lock);
+	link->timeout = min(link->timeout, patience);
 	if (!link->leaving) {
 		link->collectives = READ_ONCE(link->port->owner.doorbell->collectives);
 		link->leaving = true;
 		link->gather_until = 0;
-		ringway_link_run(link, ktime_get_ns());
 	}
+	/* A peer that has not answered is owed nothing. */
+	if (link->state == RINGWAY_LINK_CONNECTING)
+		ringway_link_set_state(link, RINGWAY_LINK_CLOSED);
+	ringway_link_run(link, ktime_get_ns());
 	spin_unlock_bh(&link->lock);
 }
 

@@ -33,6 +33,7 @@ struct ringway_gauge {
  * @own_segment: the most data that it carries in a datagram
  * @peer_segment: the same, by the peer's route
  * @proven_at: when the path last worked both ways
+ * @timeout: how long after that the link ends
  * @polled: the module's own copy of the flag
  * @pushed_at: when the last push ended, or 0 if data have come since
  * @gather_until: messages wait for company until then; or 0
@@ -67,6 +68,7 @@ struct ringway_link {
 	u32 own_segment;
 	u32 peer_segment;
 	u64 proven_at;
+	u64 timeout;
 
 	bool polled;
 	u64 pushed_at;
@@ -101,7 +103,7 @@ static inline bool ringway_link_has_ended(const struct ringway_link *link)
 struct ringway_link *ringway_link_create(struct ringway_port *port,
 					 const struct ringway_ioc_am_connect *args);
 void ringway_link_destroy(struct ringway_link *link);
-void ringway_link_leave(struct ringway_link *link);
+void ringway_link_leave(struct ringway_link *link, u64 patience);
 void ringway_link_abort(struct ringway_link *link);
 void ringway_link_set_state(struct ringway_link *link, enum ringway_link_state state);
 void ringway_link_settle(struct ringway_link *link);

@@ -52,6 +52,7 @@ int ringway_mirror_collect(struct ringway_mirror *out, struct ringway_sender *se
 				return -EPROTO;
 			sender->gap = (struct ringway_range){ marker + RINGWAY_STREAM_UNIT,
 							      out->lap };
+			out->end = out->lap;
 			place = 0;
 			bound = limit(out);
 			continue;

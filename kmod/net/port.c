@@ -1,13 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Ports. One outlives its rank for as long as a link has data to deliver, which
- * the time-out bounds. It does not hold the module: unloading cuts that short.
+ * Ports. One outlives its rank for as long as a link keeps delivering data, and
+ * LINGER_NS more at most. It does not hold the module: unloading cuts that short.
  */
 #include <linux/cred.h>
+#include <linux/delay.h>
 #include <linux/slab.h>
 
 #include "core/file.h"
 #include "net/link.h"
+
+#define LINGER_NS (10ULL * NSEC_PER_SEC)
+
+/* How long a restarted job lets the last one say goodbye from the port that it needs. */
+#define GRACE_STEP_MS 10
+#define GRACE_STEPS   30
 
 static DEFINE_XARRAY_ALLOC(ports);
 static struct workqueue_struct *destroyers;
@@ -74,18 +81,63 @@ static int check_listen_args(const struct ringway_ioc_am_listen *args, struct ri
 	return 0;
 }
 
-static int bind_in_range(struct ringway_port *port, struct ringway_ioc_am_listen *args,
-			 struct ringway_call *call)
+/* Only the peers' word that they know is cut short, never the delivery of data. */
+static void end_farewells(struct ringway_port *port)
+{
+	struct ringway_link *link;
+	u32 rank;
+
+	for_each_link(port, rank, link) if (READ_ONCE(link->settled)) ringway_link_abort(link);
+}
+
+/* Returns whether a departed rank of this user's has a port in the range. */
+static bool find_leftovers(const struct ringway_ioc_am_listen *args, bool evict)
+{
+	struct ringway_port *port;
+	bool found = false;
+	unsigned long id;
+
+	for (id = 0; (port = ringway_port_find_from(&id)); id++) {
+		if (READ_ONCE(port->leaving) && uid_eq(port->user, current_euid()) &&
+		    net_eq(sock_net(port->udp.socket->sk), current->nsproxy->net_ns) &&
+		    port->udp.address.port >= args->address.port &&
+		    port->udp.address.port <= args->last_port) {
+			found = true;
+			if (evict)
+				end_farewells(port);
+		}
+		ringway_port_put(port);
+	}
+	return found;
+}
+
+static int try_range(struct ringway_port *port, const struct ringway_ioc_am_listen *args)
 {
 	struct ringway_address address = args->address;
 	int err;
 
-	port->udp.receive = ringway_port_receive;
-	port->udp.coalesce = true;
 	while ((err = ringway_udp_open(&port->udp, &address)) == -EADDRINUSE &&
 	       address.port < args->last_port) {
 		address.port++;
 		cond_resched();
+	}
+	return err;
+}
+
+static int bind_in_range(struct ringway_port *port, struct ringway_ioc_am_listen *args,
+			 struct ringway_call *call)
+{
+	int err, step;
+
+	port->udp.receive = ringway_port_receive;
+	port->udp.coalesce = true;
+	err = try_range(port, args);
+	if (err == -EADDRINUSE) {
+		for (step = 0; step <= GRACE_STEPS && find_leftovers(args, step == GRACE_STEPS);
+		     step++)
+			msleep(GRACE_STEP_MS);
+		flush_workqueue(destroyers);
+		err = try_range(port, args);
 	}
 	if (err == -EADDRINUSE && args->last_port)
 		return ringway_fail(call, err, "every UDP port of %u-%u is in use",
@@ -195,15 +247,18 @@ int ringway_port_map(struct ringway_port *port, u64 rank, struct vm_area_struct 
 	return ringway_vma_insert(vma, 0, link->shared, ringway_port_link_bytes(port));
 }
 
-/* Afterwards nothing uses the owner. Allocates nothing that could wait, and may be repeated. */
-void ringway_port_leave(struct ringway_port *port)
+/*
+ * Afterwards nothing uses the owner. The delivery is @awaited if a process stays for it.
+ * Allocates nothing that could wait, and may be repeated.
+ */
+void ringway_port_leave(struct ringway_port *port, bool awaited)
 {
 	struct ringway_link *link;
 	u32 rank;
 
 	guard(mutex)(&port->lock);
-	port->leaving = true;
-	for_each_link(port, rank, link) ringway_link_leave(link);
+	WRITE_ONCE(port->leaving, true);
+	for_each_link(port, rank, link) ringway_link_leave(link, awaited ? U64_MAX : LINGER_NS);
 }
 
 /* After ringway_port_leave(), waits until each peer has all its data or is gone. */

@@ -73,7 +73,7 @@ int ringway_port_connect(struct ringway_port *port, const struct ringway_ioc_am_
 			 struct ringway_call *call);
 int ringway_port_push(struct ringway_port *port, unsigned long rank);
 int ringway_port_map(struct ringway_port *port, u64 rank, struct vm_area_struct *vma);
-void ringway_port_leave(struct ringway_port *port);
+void ringway_port_leave(struct ringway_port *port, bool awaited);
 int ringway_port_wait_settled(struct ringway_port *port);
 void ringway_port_put(struct ringway_port *port);
 

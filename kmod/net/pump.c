@@ -83,18 +83,20 @@ static u64 next_ping(const struct ringway_link *link)
 	u64 since = sender->awaited_since;
 
 	if (ringway_sender_is_waiting(sender))
-		return ringway_sender_ping_at(sender);
+		return min_t(u64, ringway_sender_ping_at(sender), since + MAX_KEEP_ALIVE_NS);
 	if (unlikely(link->state == RINGWAY_LINK_CONNECTING || link->settled))
 		return 0;
 	if (needs_credit(link))
 		return since + clamp_t(u64, (since - min(link->credited_at, since)) / 2, MIN_ASK_NS,
 				       MAX_ASK_NS);
-	return link->proven_at + min_t(u64, link->port->timeout / 8, MAX_KEEP_ALIVE_NS);
+	return link->proven_at + min_t(u64, link->timeout / 8, MAX_KEEP_ALIVE_NS);
 }
 
 /* The timer is left alone if it comes early enough: most deadlines move before they are due. */
-static void set_timer(struct ringway_link *link, u64 deadline)
+static void set_timer(struct ringway_link *link, u64 now, u64 deadline)
 {
+	/* One that is in the past would run again before anything else could. */
+	deadline = max_t(u64, deadline, now + NSEC_PER_USEC);
 	if (deadline >= link->timer_at)
 		return;
 	link->timer_at = deadline;
@@ -108,8 +110,10 @@ static void run_live(struct ringway_link *link, u64 now)
 	bool done = true;
 	u64 ping_at;
 
-	if (unlikely(sender->cc.algorithm != algorithm))
+	if (unlikely(sender->cc.algorithm != algorithm)) {
 		ringway_cc_start(&sender->cc, algorithm);
+		sender->send_at = 0;
+	}
 	if (unlikely(sender->loss_at <= now))
 		ringway_sender_find_losses(sender, now);
 	if (likely(link->state == RINGWAY_LINK_UP))
@@ -126,10 +130,11 @@ static void run_live(struct ringway_link *link, u64 now)
 		ringway_link_send_report(link, now, false);
 	}
 
-	ping_at = min3(ping_at, link->receiver.report_at, link->proven_at + link->port->timeout);
-	set_timer(link, done ? min3(ping_at, ringway_sender_deadline(sender),
-				    link->gather_until ?: RINGWAY_NEVER) :
-			       now + GATHER_NS);
+	ping_at = min3(ping_at, link->receiver.report_at, link->proven_at + link->timeout);
+	set_timer(link, now,
+		  done ? min3(ping_at, ringway_sender_deadline(sender),
+			      link->gather_until ?: RINGWAY_NEVER) :
+			 now + GATHER_NS);
 }
 
 void ringway_link_run(struct ringway_link *link, u64 now)
@@ -158,7 +163,7 @@ void ringway_link_push(struct ringway_link *link)
 /* Gathering that finds next to nothing only adds delay. */
 static void review_gathering(struct ringway_link *link, u64 now)
 {
-	if (!link->settled)
+	if (!link->settled && link->state == RINGWAY_LINK_UP)
 		collect(link);
 	link->gather_until = link->gathered > 2 ? now + GATHER_NS : 0;
 	link->gathered = 0;
@@ -173,7 +178,7 @@ enum hrtimer_restart ringway_link_expired(struct hrtimer *timer)
 	spin_lock(&link->lock);
 	now = ktime_get_ns();
 	link->timer_at = RINGWAY_NEVER;
-	if (now - link->proven_at >= link->port->timeout)
+	if (now - link->proven_at >= link->timeout)
 		ringway_link_set_state(link, RINGWAY_LINK_SILENT);
 	else if (link->gather_until && link->gather_until <= now)
 		review_gathering(link, now);

@@ -114,6 +114,10 @@ int ringway_udp_open(struct ringway_udp *udp, const struct ringway_address *addr
 	/* This is the one kind of encapsulation that turns the hook on and installs none. */
 	udp_sk(socket->sk)->encap_rcv = take_from_hook;
 	socket->sk->sk_data_ready = take_from_queue;
+#ifdef CONFIG_NET_RX_BUSY_POLL
+	/* With net.core.busy_read, an empty queue would have softirq poll the card again. */
+	socket->sk->sk_ll_usec = 0;
+#endif
 	err = set_option(socket, SOL_UDP, UDP_ENCAP, UDP_ENCAP_L2TPINUDP) ?:
 		      set_option(socket, SOL_UDP, UDP_GRO, udp->coalesce) ?:
 									    bind_to(socket, address);

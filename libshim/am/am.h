@@ -227,6 +227,7 @@ struct membership {
  * @watched: whose channel each of @fast.watches is
  * @in_handler: the program's code is running inside a call of the library
  * @moved: something has gone into or out of a ring since this was cleared
+ * @leaving: nothing will be received any more
  * @has_deferred: some handler has a deferred function
  * @room_came: a stall has ended since the program last armed
  * @own_messages: how many that this poll has delivered were the library's own
@@ -259,6 +260,7 @@ struct endpoint {
 	struct peer *watched[RINGWAY_AM_MAX_WATCHES];
 	bool in_handler;
 	bool moved;
+	bool leaving;
 	bool has_deferred;
 	bool room_came;
 	int own_messages;

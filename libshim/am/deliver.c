@@ -77,8 +77,9 @@ static int choose_landing(struct endpoint *self, struct peer *peer, unsigned int
 	 * Only one that is to be kept is limited: the others are one for each sender at most.
 	 */
 	posted = !handler->function && ringway_am_claim_posted(self, peer, &envelope);
-	err = handler->function || posted ? 0 :
-					    ringway_am_check_room(self, self->kept_bytes, length);
+	err = handler->function || posted || self->leaving ?
+		      0 :
+		      ringway_am_check_room(self, self->kept_bytes, length);
 	if (!err)
 		err = ringway_am_hold(self, length, &in->assembly);
 	if (err) {

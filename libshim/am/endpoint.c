@@ -147,7 +147,7 @@ void ringway_am_detach(struct endpoint *self)
 	for (peer = self->peers; peer < end; peer++)
 		ringway_am_unreserve(self, peer);
 	/* Messages that nobody will receive must not stop the ones that are still to go. */
-	self->group.held_bytes = SIZE_MAX;
+	self->leaving = true;
 	ringway_am_flush(&self->fast, RINGWAY_FOREVER);
 
 	for (peer = self->peers; peer < end; peer++) {

@@ -135,7 +135,6 @@ static int join(struct ringway_context *context, const struct ringway_am_options
 		.seats = options->size,
 		.ring_bytes = options->ring_bytes,
 		.remote_ring_bytes = options->remote_ring_bytes,
-		.peer_timeout_ms = options->peer_timeout_ms,
 		.held_bytes = options->held_bytes,
 	};
 	int err;
@@ -156,11 +155,8 @@ int ringway_am_join(struct ringway_context *context, const struct ringway_am_opt
 	int err = ringway_am_fill_in_options(&options, &launcher) ?:
 								    join(context, &options, endpoint);
 
-	if (!launcher.close)
-		return err;
-	if (launcher.fault)
+	if (launcher.fault && launcher.allgather)
 		ringway_explain("%s (PMIx: %s)", ringway_last_error(), launcher.fault);
-	launcher.close();
 	return err;
 }
 

@@ -23,22 +23,24 @@ struct offers {
 	struct offer at[MAX_OFFERS];
 };
 
+/* A rank's failure, on its way to the others. */
+struct fault {
+	__s32 error;
+	char text[FAULT_SIZE];
+};
+
 /**
  * struct meeting - what the ranks of a job on any number of machines have agreed
  * @name: of each machine's group
  * @key: the job's
  * @offer: this rank's address, if it has remote peers
+ * @fault: why it has none, which the others do not know yet
  */
 struct meeting {
 	char name[RINGWAY_AM_NAME_SIZE];
 	__u8 key[RINGWAY_NET_KEY_SIZE];
 	struct offer offer;
-};
-
-/* A rank's failure, on its way to the others. */
-struct fault {
-	__s32 error;
-	char text[FAULT_SIZE];
+	struct fault fault;
 };
 
 /* group.c */
@@ -47,6 +49,8 @@ int ringway_am_open_group(struct ringway_context *context, const char *name, uns
 /* options.c */
 int ringway_am_fill_in_options(struct ringway_am_options *options,
 			       struct ringway_launcher *launcher);
+int ringway_am_find_peer_timeout(const struct ringway_am_options *options,
+				 unsigned int *timeout_ms);
 int ringway_am_parse_ports(const char *text, struct ringway_ioc_am_listen *args);
 
 /* offers.c */

@@ -63,11 +63,13 @@ static int connect_to(struct membership *group, unsigned int rank, const struct 
 int ringway_am_link_up(const struct ringway_am_options *options, struct membership *group,
 		       const struct meeting *meeting, int err)
 {
-	struct card own = {}, *cards;
+	struct card own = { .fault = meeting->fault }, *cards;
 	unsigned int rank;
 
-	ringway_am_note_fault(&own.fault,
-			      err ?: listen_at(options, group, &meeting->offer, &own.address));
+	if (!own.fault.error)
+		ringway_am_note_fault(&own.fault, err	?:
+							  listen_at(options, group, &meeting->offer,
+								    &own.address));
 	cards = ringway_am_exchange(options, &own, sizeof(own), &err);
 	if (!cards)
 		return err;

@@ -26,7 +26,7 @@ struct machine {
  * @name: from rank 0: random, for each machine's group
  * @key: from rank 0
  * @offers: its addresses
- * @fault: why it has none, which matters only if there are other machines
+ * @fault: what is wrong with its settings for the network, which matters only if there are other machines
  */
 struct card {
 	__u32 version;
@@ -90,7 +90,8 @@ static int identify_machine(struct machine *machine)
 	return err;
 }
 
-static int fill_in_card(const struct ringway_am_options *options, struct card *card)
+static int fill_in_card(const struct ringway_am_options *options, struct card *card,
+			unsigned int *timeout_ms)
 {
 	memset(card, 0, sizeof(*card));
 	card->version = CARD_VERSION;
@@ -99,7 +100,8 @@ static int fill_in_card(const struct ringway_am_options *options, struct card *c
 			       getentropy(&card->name, sizeof(card->name))))
 		return ringway_fail_errno("cannot make a key");
 	ringway_am_note_fault(&card->fault,
-			      ringway_am_find_offers(options->interface, &card->offers));
+			      ringway_am_find_peer_timeout(options, timeout_ms) ?:
+				      ringway_am_find_offers(options->interface, &card->offers));
 	return identify_machine(&card->machine);
 }
 
@@ -174,7 +176,7 @@ int ringway_am_meet(const struct ringway_am_options *options, struct membership 
 		    struct meeting *meeting)
 {
 	struct card own, *cards;
-	int err = fill_in_card(options, &own);
+	int err = fill_in_card(options, &own, &group->peer_timeout_ms);
 
 	cards = err ? NULL : ringway_am_exchange(options, &own, sizeof(own), &err);
 	if (!cards)
@@ -183,9 +185,11 @@ int ringway_am_meet(const struct ringway_am_options *options, struct membership 
 	memcpy(meeting->key, cards->key, sizeof(meeting->key));
 
 	err = find_seats(group, cards, &own);
-	if (!err && group->seats < group->size)
-		err = check_remote_cards(group, cards) ?:
-			      choose_address(group, cards, &meeting->offer);
+	if (!err && group->seats < group->size) {
+		err = check_remote_cards(group, cards);
+		ringway_am_note_fault(&meeting->fault,
+				      err ?: choose_address(group, cards, &meeting->offer));
+	}
 	free(cards);
 	return err;
 }

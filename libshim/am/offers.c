@@ -88,7 +88,14 @@ static bool make_offer(const struct ifaddrs *entry, struct offer *offer)
 	return true;
 }
 
-/* Adds the addresses that @word names, or without one all but the loopback's. */
+/* 169.254/16 is commonly the link to a server's own management controller. */
+static bool is_likely(const struct ifaddrs *entry, const struct offer *offer)
+{
+	return (entry->ifa_flags & (IFF_LOOPBACK | IFF_RUNNING)) == IFF_RUNNING &&
+	       !(is_v4(offer) && ntohl(offer->ip[3]) >> 16 == 0xa9fe);
+}
+
+/* Adds the addresses that @word names, or without one the likely ones. */
 static void add_offers(const struct ifaddrs *entry, const char *word, struct offers *offers)
 {
 	struct offer subnet = {};
@@ -102,7 +109,7 @@ static void add_offers(const struct ifaddrs *entry, const char *word, struct off
 		if (word ? !strcmp(word, entry->ifa_name) ||
 				    (is_subnet && is_v4(&subnet) == is_v4(&offer) &&
 				     contains(&subnet, offer.ip)) :
-			   (entry->ifa_flags & (IFF_LOOPBACK | IFF_RUNNING)) == IFF_RUNNING) {
+			   is_likely(entry, &offer)) {
 			offer.megabits = megabits_of(entry->ifa_name);
 			offers->at[offers->count++] = offer;
 		}

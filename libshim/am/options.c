@@ -69,6 +69,15 @@ int ringway_am_parse_ports(const char *text, struct ringway_ioc_am_listen *args)
 	return 0;
 }
 
+int ringway_am_find_peer_timeout(const struct ringway_am_options *options, unsigned int *timeout_ms)
+{
+	*timeout_ms = options->peer_timeout_ms ?: DEFAULT_PEER_TIMEOUT_MS;
+	if (options->peer_timeout_ms || !variable(RINGWAY_ENV_PEER_TIMEOUT))
+		return 0;
+	return number_from_variable(RINGWAY_ENV_PEER_TIMEOUT, RINGWAY_NET_MAX_TIMEOUT_MS,
+				    timeout_ms);
+}
+
 static int ask_pmix(struct ringway_am_options *options, struct ringway_launcher *launcher)
 {
 	/* PMIx does not expect to be unloaded, so this is never closed. */
@@ -124,8 +133,6 @@ static int find_job(struct ringway_am_options *options, struct ringway_launcher 
 static int fill_in_network(struct ringway_am_options *options)
 {
 	size_t share = REMOTE_RANK_BYTES / MAX(options->size - 1, 1);
-	unsigned int timeout_ms = DEFAULT_PEER_TIMEOUT_MS;
-	int err = 0;
 
 	if (options->name)
 		return ringway_fail(-EINVAL, "give a name or an allgather function, not both");
@@ -133,19 +140,14 @@ static int fill_in_network(struct ringway_am_options *options)
 		return ringway_fail(-EINVAL,
 				    "there is no rank %u in a job of %u, which has at most %u",
 				    options->rank, options->size, RINGWAY_AM_MAX_RANKS);
-	if (!options->peer_timeout_ms && variable(RINGWAY_ENV_PEER_TIMEOUT))
-		err = number_from_variable(RINGWAY_ENV_PEER_TIMEOUT, RINGWAY_NET_MAX_TIMEOUT_MS,
-					   &timeout_ms);
-	options->peer_timeout_ms = options->peer_timeout_ms ?: (int)timeout_ms;
 	options->interface = options->interface ?: variable(RINGWAY_ENV_INTERFACE);
 	options->ports = options->ports ?: variable(RINGWAY_ENV_PORTS);
 	if (!options->remote_ring_bytes)
 		options->remote_ring_bytes = MAX(share - share % RINGWAY_AM_MIN_RING_BYTES,
 						 MIN_REMOTE_RING_BYTES);
-	return err;
+	return 0;
 }
 
-/* Whatever the result, the caller closes @launcher if that has been opened. */
 int ringway_am_fill_in_options(struct ringway_am_options *options,
 			       struct ringway_launcher *launcher)
 {

@@ -58,7 +58,8 @@ int ringway_am_keep(struct endpoint *self, struct peer *peer,
 {
 	struct message *message = peer->in.assembly;
 
-	if (wants(self->posted, envelope) && fill(self->posted, envelope, payload))
+	if (self->leaving ||
+	    (wants(self->posted, envelope) && fill(self->posted, envelope, payload)))
 		return 0;
 
 	if (message && payload == message->storage) {

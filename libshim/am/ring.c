@@ -53,7 +53,7 @@ int ringway_am_push_gathered(struct endpoint *self)
 	while (!err && (peer = SLIST_FIRST(&self->gathering))) {
 		SLIST_REMOVE_HEAD(&self->gathering, gathering);
 		peer->is_gathering = false;
-		if (ringway_am_peek(&peer->place.link->polled) && !peer->out.stalled)
+		if (ringway_am_peek(&peer->place.link->polled) && TAILQ_EMPTY(&peer->out.queue))
 			err = push_link(self, peer);
 	}
 	return err;

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Finds a job's ranks through PMIx, the interface of mpirun and srun. */
 #include <pmix.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "launcher.h"
 
 static pmix_proc_t self;
+static pmix_status_t started;
+static pid_t owner;
 
 static int fail(struct ringway_launcher *launcher, pmix_status_t status)
 {
@@ -58,30 +63,39 @@ static int allgather(const void *own, void *all, size_t bytes, void *arg)
 	return status == PMIX_SUCCESS ? 0 : fail(launcher, status);
 }
 
+/* mpirun fails a job that ends without this. A child of fork() has no connection of its own. */
 static void finalize(void)
 {
-	PMIx_Finalize(NULL, 0);
+	if (getpid() == owner)
+		PMIx_Finalize(NULL, 0);
+}
+
+/* Once only: across machines, exchanges after a second start hang. */
+static void start(void)
+{
+	started = PMIx_Init(&self, NULL, 0);
+	owner = getpid();
+	if (started == PMIX_SUCCESS)
+		atexit(finalize);
 }
 
 int ringway_pmix_open(struct ringway_launcher *launcher)
 {
-	pmix_status_t status = PMIx_Init(&self, NULL, 0);
-	pmix_proc_t job = self;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pmix_status_t status;
 	pmix_value_t *size;
+	pmix_proc_t job;
 
+	pthread_once(&once, start);
+	job = self;
+	job.rank = PMIX_RANK_WILDCARD;
+	status = started ?: PMIx_Get(&job, PMIX_JOB_SIZE, NULL, 0, &size);
 	if (status != PMIX_SUCCESS)
 		return fail(launcher, status);
-	job.rank = PMIX_RANK_WILDCARD;
-	status = PMIx_Get(&job, PMIX_JOB_SIZE, NULL, 0, &size);
-	if (status != PMIX_SUCCESS) {
-		finalize();
-		return fail(launcher, status);
-	}
 
 	launcher->rank = self.rank;
 	launcher->size = size->data.uint32;
 	launcher->allgather = allgather;
-	launcher->close = finalize;
 	PMIX_VALUE_RELEASE(size);
 	return 0;
 }

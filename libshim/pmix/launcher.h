@@ -8,12 +8,11 @@
 #define RINGWAY_PMIX_LIBRARY "libringway-pmix.so.0"
 
 /**
- * struct ringway_launcher - a connection to the launcher
+ * struct ringway_launcher - the connection to the launcher, which lasts until exit()
  * @timeout_ms: set by the caller: for each exchange, or negative
  * @rank: this process's
  * @size: the job's
  * @allgather: takes this struct as its argument
- * @close: ends the connection
  * @fault: why the last call failed
  */
 struct ringway_launcher {
@@ -21,7 +20,6 @@ struct ringway_launcher {
 	unsigned int rank;
 	unsigned int size;
 	ringway_am_allgather allgather;
-	void (*close)(void);
 	const char *fault;
 };
 

@@ -228,6 +228,19 @@ START_TEST(records_arrive_once_and_in_order_whatever_the_channel_does)
 }
 END_TEST
 
+START_TEST(a_bad_record_after_a_wrap_leaves_the_position_in_the_ring)
+{
+	while (tail < 4000)
+		write_record();
+	must(ringway_mirror_collect(&out, &sender));
+	ringway_mirror_release(&out, tail);
+	out.channel->ring[tail / 8] = RINGWAY_AM_HEADER(1, RINGWAY_AM_WRAP, 0, 0);
+	out.channel->ring[0] = ~0ULL << 32 | 1;
+	ck_assert_int_eq(ringway_mirror_collect(&out, &sender), -EPROTO);
+	ck_assert_uint_lt(out.end - out.lap, out.capacity);
+}
+END_TEST
+
 /* Whatever a peer with the key sends, the rank sees only records that it can safely read. */
 START_TEST(random_data_stay_in_the_ring_and_show_only_sound_records)
 {
@@ -271,5 +284,6 @@ void add_tests(TCase *tests)
 	add_loop_test(tests, a_set_of_ranges_holds_what_was_added, 2);
 	add_test(tests, a_full_set_covers_more_and_never_less);
 	add_loop_test(tests, records_arrive_once_and_in_order_whatever_the_channel_does, 8);
+	add_test(tests, a_bad_record_after_a_wrap_leaves_the_position_in_the_ring);
 	add_loop_test(tests, random_data_stay_in_the_ring_and_show_only_sound_records, 4);
 }

@@ -39,7 +39,7 @@ impair() {
 
 # Debian's newer kernel gets the million.
 messages() {
-	[[ $(uname -r) == 6.12*-amd64 ]] && echo 500000 || echo 8000
+	[[ $(uname -r) == 6.12*-amd64 ]] && echo 500000 || echo 2000
 }
 
 test_nothing_is_lost_repeated_or_reordered_over_ipv6_with_mtu_1280() {

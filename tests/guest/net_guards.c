@@ -11,6 +11,7 @@
 #include "harness.h"
 #include "hosts.h"
 #include "plain.h"
+#include "ranks.h"
 
 #define IP_AND_UDP_BYTES 28
 #define HEADER_BYTES	 32
@@ -136,6 +137,42 @@ START_TEST(scribbling_over_a_link_hurts_only_its_job)
 }
 END_TEST
 
+/* A timer that spun would keep one of the two CPUs, and this test from ending, for a day. */
+START_TEST(a_link_that_never_comes_up_neither_spins_nor_lingers)
+{
+	struct ringway_endpoint *alone = join_named("early", 0, 1);
+	struct ringway_ioc_am_listen listen = { { sizeof(listen) },
+						.size = 2,
+						.ring_bytes = 4096,
+						.timeout_ms = RINGWAY_NET_MAX_TIMEOUT_MS,
+						.line_megabits = 1 };
+	struct ringway_ioc_am_connect connect = { { sizeof(connect) }, .rank = 1 };
+	int fd = ringway_am_fd(alone), count;
+	struct ringway_flow_record *flows;
+	struct ringway_am_channel *out;
+	char *link;
+
+	listen.address = (struct ringway_address){ { 0, 0, htonl(0xffff),
+						     htonl(INADDR_LOOPBACK) } };
+	connect.address = listen.address;
+	connect.address.port = 9;
+	ck_assert(!ioctl(fd, RINGWAY_AM_LISTEN, &listen) &&
+		  !ioctl(fd, RINGWAY_AM_CONNECT, &connect));
+	link = mmap(NULL, connect.link.length, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+		    connect.link.offset);
+	out = (void *)(link + RINGWAY_AM_LINK_BYTES);
+	out->ring[0] = RINGWAY_AM_HEADER(1, RINGWAY_AM_SHORT, 0, 0);
+	for (int i = 0; i < 1000; i++)
+		ioctl(fd, RINGWAY_AM_PUSH, 1);
+	usleep(100000);
+
+	munmap(link, connect.link.length);
+	ringway_am_leave(alone);
+	for (count = must(ringway_net_list_flows(&flows)); count--;)
+		ck_assert_uint_ne(flows[count].peer_address.port, 9);
+}
+END_TEST
+
 #define refused(fd, command, args, error)                          \
 	do {                                                       \
 		(args).header.size = sizeof(args);                 \
@@ -178,5 +215,6 @@ void add_tests(TCase *tests)
 	add_test(tests, bad_datagrams_are_counted_and_dropped);
 	add_loop_test(tests, a_corrupt_ring_ends_the_link_and_reaches_no_handler, 6);
 	add_loop_test(tests, scribbling_over_a_link_hurts_only_its_job, 4);
+	add_test(tests, a_link_that_never_comes_up_neither_spins_nor_lingers);
 	add_test(tests, bad_arguments_are_refused);
 }

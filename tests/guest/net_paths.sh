@@ -23,7 +23,7 @@ total() {
 }
 
 traffic() {
-	net_traffic | sed 's/^/> /'
+	MESSAGES=2000 net_traffic | sed 's/^/> /'
 }
 
 forget_path_mtus() {
@@ -130,6 +130,19 @@ test_the_word_count_runs_across_hosts_under_mpirun() {
 	equal "$(mpirun_on host0:2,host1:2 -n 4 "$(type -p wordcount)" 00:18.0 "$(stat -c %s $text)" | head -n 1)" \
 		"$(LC_ALL=C wc <$text | xargs)"
 	(($(total sent_bytes) > sent))
+}
+
+test_a_program_joins_again_and_again() {
+	equal "$(mpirun_on host0,host1 -n 2 "$(type -p net_rejoin)" | xargs)" '1 1 1 1 1 1'
+}
+
+test_one_rank_without_an_address_of_its_own_fails_all() {
+	ip -n host0 address add 172.17.0.1/16 dev eth0
+	ip -n host1 address add 172.17.0.1/16 dev eth0
+	refused 'rank 1: the machines do not each have' mpirun_on host0,host1 -n 2 \
+		-x RINGWAY_INTERFACE=10.0.1.0/24,172.17.0.0/16 "$(type -p ping)"
+	ip -n host0 address del 172.17.0.1/16 dev eth0
+	ip -n host1 address del 172.17.0.1/16 dev eth0
 }
 
 test_mpirun_on_one_host_uses_no_network() {

@@ -293,6 +293,21 @@ START_TEST(ports_come_from_the_range_and_with_the_callers_rights)
 }
 END_TEST
 
+START_TEST(a_job_restarts_on_its_one_port_though_its_farewells_were_lost)
+{
+	for (int round = 0; round < 4; round++) {
+		join_pair(&(struct ringway_am_options){ .ports = "7200" }, ends);
+		if (round == 2)
+			cut(true);
+		ringway_am_leave(ends[0]);
+		ringway_am_leave(ends[1]);
+		if (round == 2)
+			cut(false);
+	}
+	expect_no_flows();
+}
+END_TEST
+
 START_TEST(nothing_listens_in_a_job_on_one_machine)
 {
 	unsigned int rank;
@@ -339,5 +354,6 @@ void add_tests(TCase *tests)
 	add_test(tests, an_unreachable_peer_fails_the_start_and_both_addresses_are_named);
 	add_loop_test(tests, one_ranks_bad_options_are_named_to_all, 5);
 	add_loop_test(tests, ports_come_from_the_range_and_with_the_callers_rights, 2);
+	add_test(tests, a_job_restarts_on_its_one_port_though_its_farewells_were_lost);
 	add_test(tests, flows_and_ranks_are_listed_to_their_owner_alone);
 }

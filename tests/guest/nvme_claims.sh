@@ -4,6 +4,9 @@ declare scratch
 
 pci=00:18.0
 
+# The debug kernel is a 6.12 too.
+kernels() { echo 6.1 debug; }
+
 machine() {
 	drive 18 16M
 	image shared 8M

@@ -10,6 +10,9 @@ blocks_of() {
 	echo "logical_block_size=$1,physical_block_size=$1"
 }
 
+# The debug kernel is a 6.12 too.
+kernels() { echo 6.1 debug; }
+
 machine() {
 	echo '-device intel-iommu'
 	drive 18 16M max_ioqpairs=1024,msix_qsize=2

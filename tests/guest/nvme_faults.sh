@@ -2,6 +2,9 @@
 # A controller in a hot-plug slot, with a sound, a slow, a stuck and a flawed namespace.
 declare scratch
 
+# The debug kernel is a 6.12 too.
+kernels() { echo 6.1 debug; }
+
 machine() {
 	local null="driver=null-co,size=$((8 << 20)),read-zeroes=on"
 

@@ -67,6 +67,7 @@ test_grants_go_by_group_and_are_listed() {
 }
 
 test_bad_grants_are_named() {
+	stock_kernels_only
 	refused 'past the end' ringway nvme grant $pci --user 1 --blocks 32760:9
 	refused 'past the end' ringway nvme grant $pci --user 1 --blocks 2:0xffffffffffffffff
 	refused 'not between 1' ringway nvme grant $pci --user 1 --blocks 2:0
@@ -80,6 +81,7 @@ test_bad_grants_are_named() {
 test_read_and_write_leave_neighbours_intact() {
 	local kind
 
+	stock_kernels_only
 	for kind in '' --direct; do
 		head -c 6000000 /dev/urandom >"$scratch/all"
 		head -c 5000001 /dev/urandom >"$scratch/part"
@@ -96,6 +98,7 @@ test_read_and_write_leave_neighbours_intact() {
 }
 
 test_overruns_change_nothing() {
+	stock_kernels_only
 	ringway nvme read $pci --offset 15M >"$scratch/before"
 	head -c 1048577 /dev/urandom >"$scratch/long"
 	refused 'past the end' ringway nvme write $pci --offset 15M <"$scratch/long"
@@ -138,6 +141,7 @@ test_users_see_only_their_own_queues() {
 }
 
 test_progress_shows_only_on_a_terminal() {
+	stock_kernels_only
 	contains "$(script -qec "ringway nvme read $pci >/dev/null" /dev/null)" '16 MiB of 16 MiB \(100%\)'
 	equal "$(ringway nvme read $pci 2>&1 >/dev/null)" ''
 }

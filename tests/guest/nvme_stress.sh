@@ -4,6 +4,8 @@ declare scratch
 
 pci=00:18.0
 
+kernels() { echo 6.12 debug; }
+
 machine() {
 	drive 18 64M
 }
@@ -34,6 +36,7 @@ verified_job() {
 test_fio_verifies_and_so_does_the_kernel() {
 	local direct engine=(--ioengine=build/ringway-fio.so --filename=0000.00.18.0)
 
+	stock_kernels_only
 	for direct in 0 1; do
 		ringway nvme claim $pci --write
 		verified_job "${engine[@]}" --ringway_direct=$direct --randseed=1$direct --end_fsync=1
@@ -51,6 +54,7 @@ test_fio_verifies_and_so_does_the_kernel() {
 test_fio_names_what_is_wrong() {
 	local job=(fio --name=job --ioengine=build/ringway-fio.so --size=1m)
 
+	stock_kernels_only
 	refused 'not claimed' "${job[@]}" --filename=07.00.0
 	refused 'one drive' "${job[@]}" --filename=00:18.0
 	refused "multiples of the drive's block size" "${job[@]}" --filename='00\:18.0' --bs=1000
