@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Datagrams that must be dropped, and rings and arguments that must hurt nobody else. */
 #include <arpa/inet.h>
-#include <linux/if_ether.h>
-#include <linux/if_packet.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -32,9 +30,12 @@ static void pass_one_message(void)
 
 static void capture_one_message(unsigned char *datagram)
 {
-	int tap = socket(AF_PACKET, SOCK_DGRAM, htons(ETH_P_ALL));
 	unsigned char packet[2000];
+	int tap;
 
+	enter_host(1);
+	tap = socket(AF_INET, SOCK_RAW, IPPROTO_UDP);
+	enter_host(0);
 	pass_one_message();
 	while (must(recv(tap, packet, sizeof(packet), 0)) != IP_AND_UDP_BYTES + DATAGRAM_BYTES)
 		;
