@@ -6,19 +6,11 @@
 
 #include "core/buffer.h"
 
-/**
- * struct ringway_dmabuf_map - a dma-buf, pinned and mapped for one device
- * @attachment: NULL while it is not
- * @table: the whole dma-buf. It has DMA addresses, and perhaps no pages.
- */
-struct ringway_dmabuf_map {
-	struct dma_buf_attachment *attachment;
-	struct sg_table *table;
-};
+struct ringway_dmabuf_map;
 
 int ringway_dmabuf_get(struct ringway_buffer *buffer, int fd, u64 offset,
 		       struct ringway_call *call);
-int ringway_dmabuf_map(struct ringway_dmabuf_map *map, const struct ringway_buffer *buffer,
+int ringway_dmabuf_map(struct ringway_dmabuf_map **map, const struct ringway_buffer *buffer,
 		       struct device *device, u64 *addresses, struct ringway_call *call);
 int ringway_dmabuf_settle(const struct ringway_buffer *buffer);
 void ringway_dmabuf_unmap(struct ringway_dmabuf_map *map);

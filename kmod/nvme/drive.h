@@ -61,7 +61,7 @@ struct ringway_mapping {
 	bool exported;
 	struct sg_table pages;
 	bool mapped;
-	struct ringway_dmabuf_map imported;
+	struct ringway_dmabuf_map *imported;
 	struct ringway_dma lists[];
 };
 

@@ -27,7 +27,8 @@ static void mapping_unmap(struct ringway_mapping *mapping)
 		dma_unmap_sgtable(&mapping->drive->controller->pdev->dev, &mapping->pages,
 				  DMA_BIDIRECTIONAL, RINGWAY_DMA_ATTRS);
 	mapping->mapped = false;
-	ringway_dmabuf_unmap(&mapping->imported);
+	ringway_dmabuf_unmap(mapping->imported);
+	mapping->imported = NULL;
 }
 
 /* The context is locked. Undoes as much as was done. */

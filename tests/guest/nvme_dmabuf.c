@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "exporters.h"
@@ -86,6 +87,32 @@ START_TEST(a_release_gives_the_memory_back_to_its_exporter)
 }
 END_TEST
 
+START_TEST(ranges_of_one_dma_buf_share_one_mapping)
+{
+	int fd = export_memory(8 * PAGE);
+	char *data = mmap(NULL, 8 * PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	long unmapped = exported_things(), mapped = 0;
+	struct ringway_buffer *ranges[3];
+
+	rig_open(&rig, 0, 2, 0, PAGE);
+	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
+		must(ringway_buffer_import(rig.context, fd, 3 * i * PAGE, PAGE, NULL, &ranges[i]));
+		must(transfer(ranges[i], false, 0, 0, 1));
+		mapped = mapped ?: exported_things();
+		ck_assert_int_eq(exported_things(), mapped);
+	}
+
+	must(ringway_buffer_unregister(ranges[0]) ?: ringway_buffer_unregister(ranges[1]));
+	ck_assert_int_eq(exported_things(), mapped);
+	memset(data, 0, 8 * PAGE);
+	must(ringway_queue_pwrite(rig.queue, "the last", 9, 0));
+	must(transfer(ranges[2], false, 0, 0, 1));
+	ck_assert_str_eq(data + 6 * PAGE, "the last");
+	must(ringway_buffer_unregister(ranges[2]));
+	ck_assert_int_eq(exported_things(), unmapped);
+}
+END_TEST
+
 static int import_and_read(enum scattered_mode mode, uint64_t offset, size_t length)
 {
 	int fd = export_scattered(8 * PAGE, mode), err;
@@ -166,6 +193,7 @@ void add_tests(TCase *tests)
 	add_loop_test(tests, data_goes_both_ways_at_any_offset, 2 * KINDS);
 	add_test(tests, a_user_with_a_grant_needs_no_more);
 	add_loop_test(tests, a_release_gives_the_memory_back_to_its_exporter, KINDS);
+	add_test(tests, ranges_of_one_dma_buf_share_one_mapping);
 	if (getenv("EXPORTER"))
 		return;
 	add_test(tests, unusable_scattered_memory_is_refused_by_name);
