@@ -197,6 +197,7 @@ static void set_running(struct ringway_nvme_queue *queue, bool running)
 {
 	mutex_lock(&queue->lock);
 	queue->running = running;
+	WRITE_ONCE(queue->status->stopping, !running);
 	ringway_queue_zap_doorbells(queue);
 	mutex_unlock(&queue->lock);
 }

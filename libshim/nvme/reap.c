@@ -44,6 +44,13 @@ void ringway_queue_finish(struct queue *queue, unsigned int id, int error, uint3
 		deliver(queue, &whole);
 }
 
+/* Whether @status comes of the module deleting the queue. It says so before it does. */
+static bool is_aborted_by_stop(const struct queue *queue, uint32_t status)
+{
+	return (status & RINGWAY_STATUS_CODE_MASK) == RINGWAY_STATUS_QUEUE_DELETED &&
+	       __atomic_load_n(&queue->status->stopping, __ATOMIC_RELAXED);
+}
+
 /* Finishes the commands that the controller has completed. @stop_error is 0 on a running queue. */
 void ringway_queue_collect(struct queue *queue, int stop_error)
 {
@@ -59,8 +66,8 @@ void ringway_queue_collect(struct queue *queue, int stop_error)
 			break;
 		status = status >> 1 & RINGWAY_STATUS_CODE_MASK ? status >> 1 : 0;
 
-		/* Only the module deletes a queue, and it is about to say why. */
-		if ((status & RINGWAY_STATUS_CODE_MASK) == RINGWAY_STATUS_QUEUE_DELETED) {
+		if (is_aborted_by_stop(queue, status)) {
+			/* The module is about to say why. */
 			if (!stop_error)
 				break;
 			ringway_queue_finish(queue, entry->id, stop_error, 0);

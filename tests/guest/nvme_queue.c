@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -153,6 +154,50 @@ START_TEST(epoll_reports_completions)
 	}
 	ringway_queue_reap(rig.queue, &completion, 1);
 	ck_assert_int_eq(epoll_wait(epoll, &event, 1, 50), 0);
+}
+END_TEST
+
+/* Has a read end as "aborted: SQ deleted", by giving the library a forged copy of the ring. */
+static const struct ringway_cqe *forge_abort(void)
+{
+	const struct ringway_cqe *ring = rig.queue->completions;
+	static struct ringway_cqe forged[4];
+
+	must(ringway_queue_read(rig.queue, rig.buffer, 0, 0, 1, 7));
+	ringway_queue_submit(rig.queue);
+	while (!__atomic_load_n(&ring->status, __ATOMIC_ACQUIRE))
+		usleep(1000);
+	forged[0] = *ring;
+	forged[0].status |= RINGWAY_STATUS_QUEUE_DELETED << 1;
+	rig.queue->completions = forged;
+	return ring;
+}
+
+START_TEST(a_false_abort_fails_its_request_alone)
+{
+	struct ringway_completion completion;
+	const struct ringway_cqe *ring;
+
+	rig_open(&rig, 0, 3, KIND, PAGE);
+	ring = forge_abort();
+	ck_assert_int_eq(ringway_queue_wait(rig.queue, &completion, 1, 1000), 1);
+	ck_assert(completion.tag == 7 && completion.error == -EIO);
+	ck_assert_int_eq(completion.status, RINGWAY_STATUS_QUEUE_DELETED);
+	rig.queue->completions = ring;
+	must(read_one(&rig));
+}
+END_TEST
+
+START_TEST(a_true_abort_has_the_reason_for_the_stop)
+{
+	struct ringway_ioc_header header = { .size = sizeof(header) };
+	struct ringway_completion completion;
+
+	rig_open(&rig, 0, 3, 0, PAGE);
+	forge_abort();
+	must(ioctl(ringway_queue_fd(rig.queue), RINGWAY_QUEUE_END, &header));
+	completion = next_completion(rig.queue);
+	ck_assert(completion.tag == 7 && completion.error == -ENODEV && !completion.status);
 }
 END_TEST
 
@@ -357,6 +402,8 @@ void add_tests(TCase *tests)
 	add_loop_test(tests, a_batch_rings_once, KINDS);
 	add_loop_test(tests, counters_count_and_reset, KINDS);
 	add_loop_test(tests, epoll_reports_completions, KINDS * 2);
+	add_loop_test(tests, a_false_abort_fails_its_request_alone, KINDS);
+	add_test(tests, a_true_abort_has_the_reason_for_the_stop);
 	add_loop_test(tests, a_polled_queue_takes_no_interrupts, KINDS);
 	add_loop_test(tests, running_out_of_queues_says_so, KINDS);
 	add_loop_test(tests, a_buffer_at_a_reused_address_gets_new_pages, KINDS);

@@ -400,10 +400,14 @@ struct ringway_queue_control {
  *        Bits 8 to 30: on a direct queue, count the seconds in which it had
  *        requests in flight, so that the process needs no clock for time-outs.
  * @sq_head: guarded only: the next submission entry that the module will read
+ * @stopping: 1 from before the module deletes the queue until it runs again. A
+ *            completion that says "SQ deleted" is then followed by an error in
+ *            @word; at any other time it is the controller's own error.
  */
 struct ringway_queue_status {
 	__u32 word;
 	__u32 sq_head;
+	__u32 stopping;
 };
 
 #define RINGWAY_QUEUE_ERROR(word) ((word)&0xff)
