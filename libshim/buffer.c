@@ -97,7 +97,7 @@ static int remove_from_context(struct buffer *buffer)
 	if (__atomic_load_n(&buffer->borrowers, __ATOMIC_ACQUIRE))
 		return ringway_fail(
 			-EBUSY,
-			"cannot unregister the buffer: a request or a shared queue uses it");
+			"cannot unregister the buffer: a request, a shared queue or a ring uses it");
 	err = ringway_ioctl(context->fd, RINGWAY_BUFFER_UNREGISTER, &args, "unregister the buffer");
 	if (err)
 		return err;

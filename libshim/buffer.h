@@ -11,7 +11,8 @@ struct buffer {
 	struct ringway_context *context;
 	void *data;
 	bool owns_data;
-	unsigned int borrowers; /* shared queues, and split requests that are not all enqueued */
+	bool is_home; /* it holds rings */
+	unsigned int borrowers; /* queues, and split requests that are not all enqueued */
 
 	LIST_ENTRY(buffer) node;
 };

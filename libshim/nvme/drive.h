@@ -23,12 +23,22 @@ int ringway_drive_check_size(const struct ringway_drive *drive, uint64_t offset,
 int ringway_drive_map_slowly(struct ringway_drive *drive, struct ringway_buffer *buffer,
 			     bool direct);
 
+static inline int ringway_drive_check_buffer(const struct ringway_drive *drive,
+					     const struct ringway_buffer *buffer)
+{
+	if (to_buffer(buffer)->context != drive->context)
+		return ringway_fail(-EINVAL, "the buffer belongs to another context");
+	return 0;
+}
+
 /* Makes @buffer ready for the drive's queues of one kind, at its first use. */
 static inline int ringway_drive_map(struct ringway_drive *drive, struct ringway_buffer *buffer,
 				    bool direct)
 {
-	if (to_buffer(buffer)->context != drive->context)
-		return ringway_fail(-EINVAL, "the buffer belongs to another context");
+	int err = ringway_drive_check_buffer(drive, buffer);
+
+	if (err)
+		return err;
 	if (direct ? !!__atomic_load_n(&buffer->views[drive->view].addresses, __ATOMIC_ACQUIRE) :
 		     __atomic_load_n(&buffer->mapped, __ATOMIC_RELAXED) >> drive->view & 1)
 		return 0;

@@ -15,7 +15,7 @@ static unsigned int put_direct(struct queue *queue, const struct remainder *requ
 			       const struct ringway_segment *segment, uint32_t count)
 {
 	struct ringway_queue_control *control = queue->hot.control;
-	struct ringway_sqe *commands = (void *)ringway_queue_entries(control);
+	struct ringway_sqe *commands = (void *)queue->hot.submissions;
 	const struct ringway_buffer *buffer = segment->buffer;
 	unsigned int id;
 
@@ -25,8 +25,8 @@ static unsigned int put_direct(struct queue *queue, const struct remainder *requ
 						  buffer->views[queue->drive->view].addresses,
 						  segment->offset, request->block, count);
 
-	id = ringway_queue_put_command(control, control->sq_tail, request->opcode, request->flags,
-				       request->block, count, 0, 0);
+	id = ringway_queue_put_command(&queue->hot, control->sq_tail, request->opcode,
+				       request->flags, request->block, count, 0, 0);
 	ringway_finish_dataless(&commands[control->sq_tail], count,
 				(void *)((char *)control + queue->layout.ranges_offset),
 				queue->layout.ranges_address);
@@ -135,7 +135,8 @@ static int check_memory(struct queue *queue, const struct ringway_segment *segme
 				    bytes, segment->offset, buffer->length);
 	if ((buffer->skew + segment->offset) % 4)
 		return ringway_fail(-EINVAL, "the data's address is not a multiple of 4");
-	return ringway_drive_map(queue->drive, buffer, queue->direct);
+	return ringway_home_refuse_data(buffer) ?:
+		       ringway_drive_map(queue->drive, buffer, queue->direct);
 }
 
 static int check_segments(struct queue *queue, const struct remainder *request)

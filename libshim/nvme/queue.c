@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Creating and closing queues, and steering their inline paths. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -60,7 +61,14 @@ static int map_rings(struct queue *queue)
 	if (!queue->status)
 		return -errno;
 	hot->word = &queue->status->word;
-	hot->completions = (const void *)((const char *)queue->status + RINGWAY_NVME_PAGE_SIZE);
+	if (queue->home) {
+		hot->submissions = ringway_buffer_data(queue->home);
+		hot->completions = (const void *)(hot->submissions + layout->cq_offset);
+	} else {
+		hot->submissions = ringway_queue_entries(hot->control);
+		hot->completions = (const void *)((const char *)queue->status +
+						  RINGWAY_NVME_PAGE_SIZE);
+	}
 	if (!queue->direct)
 		return 0;
 
@@ -107,34 +115,37 @@ static int set_up(struct queue *queue)
 	hot->last = queue->entries - 1;
 	for (uint32_t i = 0; i < queue->entries; i++)
 		*ringway_queue_id_at(hot, i) = i;
+	for (uint32_t i = 0; queue->home && i < queue->entries; i++)
+		((struct ringway_sqe *)hot->submissions)[i].nsid = info->nsid;
 	ringway_queue_tune(queue);
 	return 0;
 }
 
-int ringway_queue_create(struct ringway_drive *drive, unsigned int depth, unsigned int flags,
-			 struct ringway_queue **result)
+/* Takes over @home, whatever the result. */
+static int make_queue(struct ringway_drive *drive, struct ringway_ioc_queue_create *layout,
+		      struct ringway_buffer *home, struct ringway_queue **result)
 {
-	struct ringway_ioc_queue_create layout = { .header.flags = flags, .depth = depth };
+	int err, fd = ringway_ioctl(drive->fd, RINGWAY_QUEUE_CREATE, layout, "create a queue");
 	struct queue *queue;
-	int err, fd;
 
-	if (flags & RINGWAY_QUEUE_POLLED)
-		return ringway_fail(-EOPNOTSUPP, "RINGWAY_QUEUE_POLLED is for shared queues");
-	fd = ringway_ioctl(drive->fd, RINGWAY_QUEUE_CREATE, &layout, "create a queue");
-	if (fd < 0)
+	if (fd < 0) {
+		ringway_home_leave(home);
 		return fd;
-	queue = calloc(1, sizeof(*queue) + (depth + 1) * sizeof(uint64_t));
+	}
+	queue = calloc(1, sizeof(*queue) + (layout->depth + 1) * sizeof(uint64_t));
 	if (!queue) {
 		close(fd);
+		ringway_home_leave(home);
 		return ringway_fail_memory();
 	}
 
 	ringway_reference_add(&drive->references);
 	queue->drive = drive;
 	queue->fd = fd;
-	queue->direct = flags & RINGWAY_QUEUE_DIRECT;
-	queue->entries = depth + 1;
-	queue->layout = layout;
+	queue->direct = layout->header.flags & RINGWAY_QUEUE_DIRECT;
+	queue->entries = layout->depth + 1;
+	queue->layout = *layout;
+	queue->home = home;
 	err = set_up(queue);
 	if (err) {
 		ringway_queue_close(&queue->hot);
@@ -142,6 +153,47 @@ int ringway_queue_create(struct ringway_drive *drive, unsigned int depth, unsign
 	}
 	*result = &queue->hot;
 	return 0;
+}
+
+int ringway_queue_create(struct ringway_drive *drive, unsigned int depth, unsigned int flags,
+			 struct ringway_queue **result)
+{
+	struct ringway_ioc_queue_create layout = { .header.flags = flags, .depth = depth };
+
+	if (flags & RINGWAY_QUEUE_POLLED)
+		return ringway_fail(-EOPNOTSUPP, "RINGWAY_QUEUE_POLLED is for shared queues");
+	return make_queue(drive, &layout, NULL, result);
+}
+
+static size_t ring_bytes(unsigned int depth, size_t entry_size)
+{
+	size_t bytes = ((size_t)depth + 1) * entry_size;
+
+	return bytes + -bytes % RINGWAY_NVME_PAGE_SIZE;
+}
+
+size_t ringway_queue_size(unsigned int depth)
+{
+	return ring_bytes(depth, sizeof(struct ringway_sqe)) +
+	       ring_bytes(depth, sizeof(struct ringway_cqe));
+}
+
+int ringway_queue_create_in(struct ringway_drive *drive, unsigned int depth,
+			    struct ringway_buffer *home, struct ringway_queue **result)
+{
+	struct ringway_ioc_queue_create layout = {
+		.header.flags = RINGWAY_QUEUE_DIRECT | RINGWAY_QUEUE_POLLED,
+		.depth = depth,
+		.ring_buffer = home->id,
+		.cq_offset = ring_bytes(depth, sizeof(struct ringway_sqe)),
+	};
+	int err = ringway_drive_check_buffer(drive, home) ?:
+			  ringway_home_take(home, ringway_queue_size(depth));
+
+	if (err)
+		return err;
+	memset(ringway_buffer_data(home), 0, ringway_queue_size(depth));
+	return make_queue(drive, &layout, home, result);
 }
 
 void ringway_queue_close(struct ringway_queue *hot)
@@ -163,6 +215,7 @@ void ringway_queue_close(struct ringway_queue *hot)
 	}
 	close(queue->fd);
 
+	ringway_home_leave(queue->home);
 	ringway_buffer_unregister(queue->bounce);
 	ringway_drive_close(queue->drive);
 	free(queue->done);

@@ -10,6 +10,7 @@
 #define RINGWAY_NVME_QUEUE_H
 
 #include "nvme/drive.h"
+#include "nvme/home.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -45,6 +46,7 @@ struct queue {
 	struct ringway_ioc_queue_create layout;
 	const struct ringway_queue_status *status;
 	char *doorbells;
+	struct ringway_buffer *home; /* of the rings, if they are not the module's */
 
 	uint32_t word; /* the last status word that was dealt with */
 	bool stopped;

@@ -5,6 +5,8 @@
 
 #include "nvme/queue.h"
 
+#define NAP_NS 50000
+
 static void deliver(struct queue *queue, const struct ringway_completion *completion)
 {
 	queue->done[(queue->done_first + queue->done_count++) % queue->entries] = *completion;
@@ -113,6 +115,10 @@ int ringway_queue_fd(struct ringway_queue *hot)
 {
 	struct queue *queue = to_queue(hot);
 
+	if (queue->home)
+		return ringway_fail(-EOPNOTSUPP,
+				    "a queue with its rings in a buffer has no interrupt");
+
 	/* The caller may now sleep at any time, so the completion doorbell cannot be put off. */
 	queue->polled_by_caller = true;
 	ringway_queue_release_completions(queue);
@@ -128,11 +134,19 @@ static int64_t now_ms(void)
 	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* Returns as poll() does. With no interrupt, anything may have come after a short sleep. */
+static int sleep_on(const struct queue *queue, int timeout_ms)
+{
+	struct pollfd file = { .fd = queue->fd, .events = POLLIN };
+	const struct timespec nap = { .tv_nsec = NAP_NS };
+
+	return queue->home ? ppoll(&file, 1, &nap, NULL) ?: 1 : poll(&file, 1, timeout_ms);
+}
+
 int ringway_queue_wait(struct ringway_queue *hot, struct ringway_completion *completions,
 		       unsigned int max, int timeout_ms)
 {
 	struct queue *queue = to_queue(hot);
-	struct pollfd file = { .fd = queue->fd, .events = POLLIN };
 	int64_t deadline = timeout_ms > 0 ? now_ms() + timeout_ms : 0;
 
 	ringway_queue_submit(hot);
@@ -144,7 +158,7 @@ int ringway_queue_wait(struct ringway_queue *hot, struct ringway_completion *com
 			return count;
 
 		ringway_queue_release_completions(queue);
-		ready = poll(&file, 1, timeout_ms);
+		ready = sleep_on(queue, timeout_ms);
 		if (ready < 0)
 			return ringway_fail_errno("cannot wait for the queue");
 		if (timeout_ms > 0) {

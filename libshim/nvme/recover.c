@@ -7,8 +7,8 @@
 static void swap_entries(struct queue *queue, uint32_t a, uint32_t b)
 {
 	struct ringway_queue *hot = &queue->hot;
-	char *first = ringway_queue_entries(hot->control) + a * hot->stride;
-	char *second = ringway_queue_entries(hot->control) + b * hot->stride;
+	char *first = hot->submissions + a * hot->stride;
+	char *second = hot->submissions + b * hot->stride;
 	struct ringway_sqe spare;
 
 	memcpy(&spare, first, hot->stride);
@@ -109,8 +109,12 @@ void ringway_queue_follow_word(struct queue *queue)
 int ringway_queue_restart(struct queue *queue)
 {
 	struct ringway_ioc_header header = {};
-	int err = ringway_ioctl(queue->fd, RINGWAY_QUEUE_RESTART, &header, "restart the queue");
+	int err;
 
+	if (queue->home)
+		memset((void *)queue->hot.completions, 0,
+		       queue->entries * sizeof(struct ringway_cqe));
+	err = ringway_ioctl(queue->fd, RINGWAY_QUEUE_RESTART, &header, "restart the queue");
 	if (err == -ENODEV || err == -EACCES)
 		queue->final_error = err;
 	if (err)

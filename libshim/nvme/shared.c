@@ -22,22 +22,22 @@ static int check_drive(const struct ringway_shared_config *config, struct ringwa
 	return err;
 }
 
-static int check_home(const struct ringway_shared_config *config)
+static int take_home(const struct ringway_shared_config *config)
 {
-	const struct ringway_buffer *home = config->home;
+	int err = 0;
 
-	if (!home)
-		return config->peer ? ringway_fail(-EINVAL, "a peer needs a home in its memory") :
-				      0;
-	if (home->skew || !to_buffer(home)->data)
-		return ringway_fail(-EINVAL, "the home must have an address, on a page boundary");
-	if (home->length < ringway_shared_size(config))
-		return ringway_fail(-EFAULT, "the home has %zu bytes, and these queues need %zu",
-				    (size_t)home->length, ringway_shared_size(config));
-	for (unsigned int i = 0; i < config->buffer_count; i++)
-		if (config->buffers[i] == home)
-			return ringway_fail(-EINVAL, "the home cannot hold data too");
-	return 0;
+	if (config->home)
+		err = ringway_home_take(config->home, ringway_shared_size(config));
+	else if (config->peer)
+		err = ringway_fail(-EINVAL, "a peer needs a home in its memory");
+	if (err)
+		return err;
+
+	for (unsigned int i = 0; !err && i < config->buffer_count; i++)
+		err = ringway_home_refuse_data(config->buffers[i]);
+	if (err)
+		ringway_home_leave(config->home);
+	return err;
 }
 
 static int check(const struct ringway_shared_config *config)
@@ -50,15 +50,13 @@ static int check(const struct ringway_shared_config *config)
 				    RINGWAY_MAX_DRIVES, RINGWAY_MAX_QUEUES);
 	for (unsigned int i = 0; !err && i < config->drive_count; i++)
 		err = check_drive(config, config->drives[i]);
-	return err ?: check_home(config);
+	return err;
 }
 
 static void borrow_buffers(const struct ringway_shared_config *config, bool borrow)
 {
 	for (unsigned int i = 0; i < config->buffer_count; i++)
 		ringway_buffer_borrow(config->buffers[i], borrow);
-	if (config->home)
-		ringway_buffer_borrow(config->home, borrow);
 }
 
 /* Returns a set with no queue yet, which holds the drives and buffers; or NULL. */
@@ -179,13 +177,15 @@ int ringway_shared_create(const struct ringway_shared_config *config,
 			  struct ringway_shared **result)
 {
 	struct ringway_shared *shared;
-	int err = check(config);
+	int err = check(config) ?: take_home(config);
 
 	if (err)
 		return err;
 	shared = allocate(config);
-	if (!shared)
+	if (!shared) {
+		ringway_home_leave(config->home);
 		return ringway_fail_memory();
+	}
 
 	err = make_memory(shared);
 	while (!err && shared->count < config->drive_count * config->queues_per_drive)
@@ -238,6 +238,7 @@ void ringway_shared_close(struct ringway_shared *shared)
 	if (!config->home)
 		free(shared->base);
 	borrow_buffers(config, false);
+	ringway_home_leave(config->home);
 	for (unsigned int i = 0; i < config->drive_count; i++)
 		ringway_drive_close(config->drives[i]);
 	free((void *)config->drives);

@@ -8,6 +8,7 @@
 #include <ringway/nvme_shared.h>
 
 #include "nvme/drive.h"
+#include "nvme/home.h"
 
 #pragma GCC visibility push(hidden)
 

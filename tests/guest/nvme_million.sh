@@ -30,6 +30,10 @@ suite_dmabufs() {
 	EXPORTER=udmabuf ONLY_TEST=both_ways nvme_dmabuf
 }
 
+suite_homes() {
+	nvme_homes
+}
+
 test_the_search_agrees_with_awk() {
 	awk 'BEGIN { srand(1); print "# random\r\n"; for (i = 0; i < 9000; i++) print int(rand() * 3000), int(rand() * 3000) }' \
 		>"$scratch/edges"

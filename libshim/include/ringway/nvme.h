@@ -59,6 +59,15 @@ int ringway_drive_check(struct ringway_drive *drive, uint64_t offset, uint64_t l
 int ringway_queue_create(struct ringway_drive *drive, unsigned int depth, unsigned int flags,
 			 struct ringway_queue **queue);
 
+/*
+ * Creates a direct queue whose rings are in @home: a page-aligned buffer of at least
+ * ringway_queue_size() bytes, which the caller can reach at ringway_buffer_data()
+ * and uses for nothing else until the close. Such a queue has no interrupt.
+ */
+int ringway_queue_create_in(struct ringway_drive *drive, unsigned int depth,
+			    struct ringway_buffer *home, struct ringway_queue **queue);
+size_t ringway_queue_size(unsigned int depth);
+
 /* Closes @queue, if it is not NULL. Requests in flight may or may not take effect. */
 void ringway_queue_close(struct ringway_queue *queue);
 
@@ -113,7 +122,8 @@ int ringway_queue_wait(struct ringway_queue *queue, struct ringway_completion *c
 
 /*
  * A descriptor for poll() and epoll, which the queue owns. When it is readable,
- * reap until there is nothing left; there may be nothing.
+ * reap until there is nothing left; there may be nothing. -EOPNOTSUPP if
+ * the rings are in a buffer.
  */
 int ringway_queue_fd(struct ringway_queue *queue);
 

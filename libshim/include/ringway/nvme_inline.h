@@ -62,7 +62,8 @@ struct ringway_queue_gate {
 
 /* An array of tags, by command id, follows this struct. */
 struct ringway_queue {
-	struct ringway_queue_control *control; /* the submission ring is on the next page */
+	struct ringway_queue_control *control;
+	char *submissions; /* the ring: on the page after @control, unless it is in a buffer */
 	const __u32 *word;
 	const struct ringway_cqe *completions;
 	__u32 *sq_doorbell;
@@ -99,7 +100,7 @@ RINGWAY_HELPER char *ringway_queue_entries(struct ringway_queue_control *control
 /* The id in submission entry @index. It is at the same place in both kinds of entry. */
 RINGWAY_HELPER __u16 *ringway_queue_id_at(struct ringway_queue *queue, size_t index)
 {
-	return (__u16 *)(ringway_queue_entries(queue->control) + index * queue->stride +
+	return (__u16 *)(queue->submissions + index * queue->stride +
 			 offsetof(struct ringway_sqe, id));
 }
 
@@ -122,12 +123,13 @@ RINGWAY_HELPER unsigned int ringway_queue_put_request(struct ringway_queue_contr
 }
 
 /* Writes entry @index of a direct queue, and returns its id. */
-RINGWAY_HELPER unsigned int ringway_queue_put_command(struct ringway_queue_control *control,
-						      size_t index, unsigned int opcode,
-						      unsigned int flags, uint64_t block,
-						      uint32_t count, __u64 prp1, __u64 prp2)
+RINGWAY_HELPER unsigned int ringway_queue_put_command(struct ringway_queue *queue, size_t index,
+						      unsigned int opcode, unsigned int flags,
+						      uint64_t block, uint32_t count, __u64 prp1,
+						      __u64 prp2)
 {
-	struct ringway_sqe *command = (struct ringway_sqe *)ringway_queue_entries(control) + index;
+	struct ringway_sqe *command = (struct ringway_sqe *)queue->submissions + index;
+	struct ringway_queue_control *control = queue->control;
 
 	command->opcode = (__u8)opcode;
 	command->prp1 = prp1;
@@ -165,7 +167,7 @@ RINGWAY_HELPER unsigned int ringway_queue_put_transfer(struct ringway_queue *que
 	uint32_t first = (uint32_t)(start / RINGWAY_NVME_PAGE_SIZE);
 	uint32_t last = (uint32_t)((end - 1) / RINGWAY_NVME_PAGE_SIZE);
 
-	return ringway_queue_put_command(queue->control, index, opcode, flags, block, count,
+	return ringway_queue_put_command(queue, index, opcode, flags, block, count,
 					 addresses[first] + start % RINGWAY_NVME_PAGE_SIZE,
 					 ringway_second_prp(addresses, buffer->page_count, first,
 							    last));
@@ -190,7 +192,7 @@ RINGWAY_HELPER long ringway_queue_put_inline(struct ringway_queue *queue, uint32
 	    ringway_likely(offset % RINGWAY_NVME_PAGE_SIZE == 0) &&
 	    ringway_likely(count - 1 < queue->page_blocks) &&
 	    ringway_likely(block < queue->page_starts))
-		return ringway_queue_put_command(control, tail, opcode, flags, block, count,
+		return ringway_queue_put_command(queue, tail, opcode, flags, block, count,
 						 view->addresses[offset / RINGWAY_NVME_PAGE_SIZE],
 						 0);
 

@@ -47,6 +47,7 @@ struct ringway_shared_config {
 	/*
 	 * NULL, or a page-aligned buffer of ringway_shared_size() bytes that is to
 	 * hold the rings and all that the threads share, at ringway_buffer_data().
+	 * It serves nothing else until the close.
 	 */
 	struct ringway_buffer *home;
 
