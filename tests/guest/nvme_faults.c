@@ -335,6 +335,8 @@ START_TEST(a_drive_that_vanishes_ends_every_request)
 {
 	struct ringway_controller_record *records;
 
+	/* Its first start can outlast the reads. */
+	shell("setpci --version >/dev/null");
 	rig_open(&rig, STUCK, 8, RINGWAY_QUEUE_DIRECT, PAGE);
 	rig_open(&bystander, STUCK, 8, 0, PAGE);
 	start_reads(&rig, 2);
