@@ -167,6 +167,5 @@ struct ringway_imc_source *ringway_imc_discover(const char **fault)
 		source->ops->free(source);
 		return ERR_PTR(-ENODEV);
 	}
-	source->gaps = 0;
 	return source;
 }

@@ -27,6 +27,7 @@ struct event {
 
 struct events {
 	struct ringway_imc_source source;
+	bool lacks_socket;
 	unsigned int count;
 	struct event all[];
 };
@@ -78,11 +79,33 @@ static int open_event(struct event *event, int cpu)
 	return err;
 }
 
+static bool has_socket(const struct ringway_imc_source *source, int socket)
+{
+	unsigned int i;
+
+	for (i = 0; i < source->count; i++)
+		if (source->sockets[i] == socket)
+			return true;
+	return false;
+}
+
+/* sysfs leaves out a socket whose CPUs are offline, and part of the traffic must not pass for all. */
+static bool lacks_socket(const struct ringway_imc_source *source)
+{
+	unsigned int cpu;
+
+	for_each_present_cpu(
+		cpu) if (!has_socket(source, topology_physical_package_id(cpu))) return true;
+	return false;
+}
+
 static int events_read(struct ringway_imc_source *source, bool all, u64 elapsed_ns)
 {
 	struct events *events = to_events(source);
 	struct event *event;
 
+	if (events->lacks_socket)
+		return -EIO;
 	for_each_event(event, events) {
 		const struct ringway_mem_event *wanted = &event->wanted;
 		u64 enabled, running, value, step;
@@ -142,6 +165,9 @@ static void events_mend(struct ringway_imc_source *source)
 	struct events *events = to_events(source);
 	struct event *event;
 
+	/* A CPU's socket is not known until it first starts. */
+	events->lacks_socket = lacks_socket(source);
+	source->gaps += events->lacks_socket;
 	for_each_event(event, events) {
 		if (is_counting(event))
 			continue;
@@ -227,6 +253,9 @@ static int start_events(struct events *events, struct netlink_ext_ack *extack)
 			return ringway_refuse(extack, err,
 					      "no uncore PMU accepts one of the events");
 	}
+	if (lacks_socket(source))
+		return ringway_refuse(extack, -ENODEV,
+				      "a socket has no events: one of its CPUs must be online");
 	return 0;
 }
 

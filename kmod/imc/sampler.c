@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Reads a source often enough to lose no wrap, and keeps its snapshot page. */
 #include <linux/kref.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 #include <linux/suspend.h>
 #include <linux/timer.h>
@@ -8,9 +9,6 @@
 
 #include "imc/page.h"
 #include "imc/sampler.h"
-
-/* The second jiffy makes up for the first being partly over. */
-#define WATCHED_JIFFIES (nsecs_to_jiffies(RINGWAY_MEM_INTERVAL_NS) + 2)
 
 /**
  * struct ringway_sampler - a source, and what processes see of it
@@ -133,13 +131,30 @@ static void mend(struct ringway_sampler *sampler)
 		sampler->source->ops->mend(sampler->source);
 }
 
+/* Counts from the page's own time, since samples renew it between ticks too. */
+static unsigned long jiffies_until_due(struct ringway_sampler *sampler)
+{
+	u64 age = ktime_get_ns() - sampler->page->sample.time_ns;
+
+	/* Rounded up. A tick that is early all the same finds little left. */
+	return nsecs_to_jiffies(RINGWAY_MEM_INTERVAL_NS -
+				min_t(u64, age, RINGWAY_MEM_INTERVAL_NS)) +
+	       1;
+}
+
 static int tick(struct ringway_sampler *sampler, void *unused)
 {
-	unsigned long delay = sampler->watchers ? WATCHED_JIFFIES :
-						  sampler->source->unwatched_jiffies;
+	unsigned long delay;
+	int err;
 
 	mend(sampler);
-	publish_if_due(sampler);
+	err = publish_if_due(sampler);
+	if (!sampler->watchers)
+		delay = sampler->source->unwatched_jiffies;
+	else if (err || sampler->suspended)
+		delay = nsecs_to_jiffies(RINGWAY_MEM_INTERVAL_NS);
+	else
+		delay = jiffies_until_due(sampler);
 	/* Never later than it is: opening and closing in a loop must not put it off. */
 	timer_reduce(&sampler->timer, jiffies + delay);
 	return 0;
@@ -272,6 +287,8 @@ struct ringway_sampler *ringway_sampler_start(struct ringway_imc_source *source)
 	sampler->sleeps = source->ops->mend;
 	sampler->source = source;
 	sampler->all_read_ns = ktime_get_ns();
+	/* The totals start again, so a page from an earlier attach or load must not match. */
+	source->gaps = get_random_u32();
 
 	sampler->figures.flags = source->flags;
 	if (ringway_imc_is_emulated())

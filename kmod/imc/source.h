@@ -37,7 +37,7 @@ struct ringway_imc_source_ops {
  * @ops: how to read them
  * @flags: RINGWAY_MEM_*
  * @unwatched_jiffies: how long they may go unread
- * @gaps: counts the times that traffic may have been missed
+ * @gaps: rises whenever traffic may have been missed
  * @count: how many there are
  * @counters: each one's totals
  * @sockets: each one's socket

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Events that the module must refuse, with the stand-in for AMD's PMUs loaded. */
+/* Attaching, and events that the module must refuse, with the stand-in for AMD's PMUs loaded. */
 #include <linux/perf_event.h>
 
 #include "../../libshim/netlink.h"
@@ -38,12 +38,36 @@ START_TEST(each_field_is_checked)
 	REFUSED_WITH(controller, RINGWAY_MEM_MAX_CONTROLLERS, "too many");
 	REFUSED_WITH(controller, 1, "lacks reads or writes");
 	REFUSED_WITH(direction, 2, "neither");
-	must(attach(good, sizeof(good)));
+	must_fail(attach(good, sizeof(good)), -ENODEV, "a socket has no events");
+}
+END_TEST
+
+static void read_one_attachment(struct ringway_mem_page *details)
+{
+	struct ringway_context *context;
+	struct ringway_meter *meter;
+
+	must(ringway_mem_attach());
+	must(ringway_open(&context));
+	must(ringway_meter_open(context, &meter));
+	must(ringway_meter_details(meter, 0, details));
+	ringway_meter_close(meter);
+	ringway_close(context);
 	must(ringway_mem_detach());
+}
+
+START_TEST(totals_of_two_attachments_have_no_difference)
+{
+	struct ringway_mem_page first, second;
+
+	read_one_attachment(&first);
+	read_one_attachment(&second);
+	must_fail(ringway_mem_subtract(&second, &first, &second), -ESTALE, "interrupted");
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
 	add_test(tests, each_field_is_checked);
+	add_test(tests, totals_of_two_attachments_have_no_difference);
 }

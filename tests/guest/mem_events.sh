@@ -86,6 +86,9 @@ test_a_socket_that_is_offline_gives_no_figures_until_it_is_back() {
 	has_steps 4
 	set_online 0 3
 	refused 'counter has stopped' ringway mem --totals
+	contains "$(ringway status; echo "status $?")" '^status 0$'
+	contains "$(ringway status --json)" '"mem_error":"[^"]*counter has stopped'
+	equal "$(ringway metrics | grep -c dram)" 2
 	eventually grep -q '^,,true,,,$' "$scratch/lines"
 	set_online 1 3
 	has_steps 4
@@ -104,6 +107,16 @@ test_detaching_ends_open_meters() {
 	wait $! && fail 'the meter went on'
 	contains "$(<"$scratch/lines")" 'were detached'
 	refused 'no DRAM counters' ringway mem --totals
+}
+
+test_a_socket_that_is_offline_is_not_left_out() {
+	set_online 0 2
+	set_online 0 3
+	refused 'a socket has no events' attach_to
+	set_online 1 2
+	set_online 1 3
+	ringway mem attach
+	contains "$(ringway status)" 'since the events were attached \(simulated\)'
 }
 
 test_a_busy_pmu_fails_it_all() {

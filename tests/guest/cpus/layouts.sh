@@ -21,6 +21,10 @@ test_skylake_is_exact_after_100_wraps_at_100_gb_per_second_with_no_reader() {
 	((SECONDS - start >= 275))
 }
 
+suite_skylake_snapshots_are_no_older_than_promised() {
+	meter_age
+}
+
 test_skylake_splits_requests_by_source() {
 	fake-imc poke32 0x5040 0xfffffff0 0x5044 0 0x5048 0
 	reload
@@ -44,6 +48,7 @@ test_skylake_measures_a_command_and_keeps_its_status() {
 	equal "$(status_of ringway mem -- no-such-program)" 127
 	equal "$(status_of ringway mem -- /etc/passwd)" 126
 	refused 'does not go with' ringway mem --count 1 -- true
+	refused 'does not go with' ringway mem --count 2 --totals
 	contains "$(timeout 600 unshare --time --fork --monotonic 100000 ringway mem -- true 2>&1)" 'READ GB'
 }
 
@@ -124,6 +129,7 @@ test_meteor_lake_is_approximate() {
 	two_controllers 0xd858 0xd8a0
 	contains "$(ringway mem --totals --json)" '"approximate":true'
 	contains "$(ringway mem -i 0.01 -c 1)" 'simulated, approximate'
+	contains "$(ringway status)" 'simulated, approximate'
 }
 
 # describe_socket PCI OFFSET...: the controllers are at those offsets in the stand-in.
