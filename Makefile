@@ -25,7 +25,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers
 INCLUDES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iuapi -Ilibshim/include
 LIB_PACKAGES := libnl-genl-3.0
-CLI_PACKAGES := json-c smartcols
+CLI_PACKAGES := json-c ncursesw smartcols
 
 # $(call objects,PATTERN) and $(call programs,PATTERN), for the sources that match
 objects = $(patsubst %.c,build/obj/%.o,$(wildcard $(1)))

@@ -56,6 +56,18 @@ void set_text(json_object *row, const char *key, const char *text);
 void set_number(json_object *row, const char *key, uint64_t number);
 void set_flag(json_object *row, const char *key, bool flag);
 
+/* 0 if there is no such field. */
+uint64_t get_number(json_object *row, const char *key);
+
+/* Returns @memory, or exits if it is NULL. */
+void *allocated(void *memory);
+
+/*
+ * Returns printable ASCII, which the caller frees. Other bytes and backslashes
+ * become \xNN, so different @bytes give different text.
+ */
+char *escape_text(const char *bytes);
+
 /* Writes @bytes for people to read, such as "1.5 GiB". Returns @text. */
 char *format_size(char *text, size_t size, uint64_t bytes);
 
@@ -74,5 +86,7 @@ int status_main(int argc, char **argv);
 int nvme_main(int argc, char **argv);
 int fpga_main(int argc, char **argv);
 int mem_main(int argc, char **argv);
+int top_main(int argc, char **argv);
+int metrics_main(int argc, char **argv);
 
 #endif

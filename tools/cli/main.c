@@ -60,6 +60,8 @@ int main(int argc, char **argv)
 		{ "nvme", nvme_main, "list, claim, share, read and write NVMe drives" },
 		{ "fpga", fpga_main, "manage, use and emulate FPGA boards" },
 		{ "mem", mem_main, "show DRAM traffic" },
+		{ "top", top_main, "watch the whole machine" },
+		{ "metrics", metrics_main, "print the same figures for Prometheus" },
 		{ "run", run_main, "start a program as the ranks of a job" },
 		{ "cc", cc_main, "show and set congestion control" },
 		{},

@@ -25,15 +25,16 @@ struct settings {
 	const char *output;
 };
 
-static uint64_t parse_interval(struct argp_state *state, const char *text)
+uint64_t parse_interval(struct argp_state *state, const char *text, double min)
 {
 	double seconds = 0;
 	const char *fault = seconds_from_text(text, &seconds);
 
 	if (fault)
 		argp_error(state, "--interval: '%s' %s", text, fault);
-	if (seconds < MIN_INTERVAL || seconds > MAX_INTERVAL)
-		argp_error(state, "--interval: %s is not between 1 ms and a day", text);
+	if (seconds < min || seconds > MAX_INTERVAL)
+		argp_error(state, "--interval: %s is not between %g ms and a day", text,
+			   min * 1000);
 	return (uint64_t)(seconds * NS_PER_SECOND);
 }
 
@@ -64,6 +65,8 @@ static void check_settings(struct argp_state *state, const struct settings *sett
 {
 	if (settings->command && (settings->totals || settings->interval_ns || settings->count))
 		argp_error(state, "a command does not go with --totals, --interval or --count");
+	if (settings->totals && (settings->interval_ns || settings->count))
+		argp_error(state, "--totals does not go with --interval or --count");
 	if (settings->output && !settings->command)
 		argp_error(state, "--output needs a command");
 }
@@ -73,7 +76,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	struct settings *settings = state->input;
 
 	if (key == 'i')
-		settings->interval_ns = parse_interval(state, text);
+		settings->interval_ns = parse_interval(state, text, MIN_INTERVAL);
 	else if (key == 'c')
 		settings->count = parse_number(state, "--count", text, 1, UINT64_MAX);
 	else if (key == OPTION_TOTALS)

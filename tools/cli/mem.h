@@ -27,6 +27,15 @@ struct mem_report {
 	bool has_titles; /* once they have been printed */
 };
 
+/* For --interval. Returns nanoseconds, or exits unless @text is from @min seconds to a day. */
+uint64_t parse_interval(struct argp_state *state, const char *text, double min);
+
+/* Returns an array with a row of bytes for each @part. */
+json_object *mem_split(const struct ringway_mem_page *page, enum mem_part part);
+
+/* What to put after @page's figures, such as " (simulated)". May be empty. */
+const char *mem_caveat(const struct ringway_mem_page *page);
+
 void mem_print_totals(struct mem_report *report, const struct ringway_mem_page *totals);
 
 /* @traffic is from ringway_mem_subtract(). Unless @known, it only says what controllers there are. */

@@ -60,8 +60,7 @@ static void add_source(json_object *rows, const char *source, uint64_t bytes)
 	set_number(row, "request_bytes", bytes);
 }
 
-/* Returns a row of bytes for each @part. */
-static json_object *split(const struct ringway_mem_page *page, enum mem_part part)
+json_object *mem_split(const struct ringway_mem_page *page, enum mem_part part)
 {
 	json_object *rows = json_object_new_array();
 	unsigned int last_socket = 0;
@@ -120,12 +119,12 @@ static void add_rates(json_object *row, uint64_t ns)
 	}
 }
 
-static const char *caveat(const struct ringway_mem_page *page)
+const char *mem_caveat(const struct ringway_mem_page *page)
 {
 	if (page->flags & RINGWAY_MEM_APPROXIMATE)
-		return page->flags & RINGWAY_MEM_SIMULATED ? "  (simulated, approximate)" :
-							     "  (approximate)";
-	return page->flags & RINGWAY_MEM_SIMULATED ? "  (simulated)" : "";
+		return page->flags & RINGWAY_MEM_SIMULATED ? " (simulated, approximate)" :
+							     " (approximate)";
+	return page->flags & RINGWAY_MEM_SIMULATED ? " (simulated)" : "";
 }
 
 static void print_cells(json_object *row, bool titles, bool with_bytes, const char *note)
@@ -175,14 +174,14 @@ static void print_line(struct mem_report *report, const struct ringway_mem_page 
 		print_csv(row, false);
 	} else {
 		if (first)
-			print_cells(row, true, with_bytes, caveat(page));
+			print_cells(row, true, with_bytes, mem_caveat(page));
 		print_cells(row, false, with_bytes, "");
 	}
 }
 
 void mem_print_totals(struct mem_report *report, const struct ringway_mem_page *totals)
 {
-	json_object *rows = split(totals, report->part);
+	json_object *rows = mem_split(totals, report->part);
 
 	for (size_t i = 0; i < json_object_array_length(rows); i++) {
 		json_object *row = json_object_array_get_idx(rows, i);
@@ -198,7 +197,7 @@ void mem_print_totals(struct mem_report *report, const struct ringway_mem_page *
 void mem_print_interval(struct mem_report *report, const struct ringway_mem_page *traffic,
 			bool known)
 {
-	json_object *rows = split(traffic, report->part);
+	json_object *rows = mem_split(traffic, report->part);
 
 	for (size_t i = 0; i < json_object_array_length(rows); i++) {
 		json_object *row = json_object_array_get_idx(rows, i);
@@ -221,7 +220,7 @@ void mem_print_command(struct mem_report *report, const struct ringway_mem_page 
 			return;
 	}
 
-	rows = split(traffic, report->part);
+	rows = mem_split(traffic, report->part);
 	for (size_t i = 0; i < json_object_array_length(rows); i++) {
 		json_object *row = json_object_array_get_idx(rows, i);
 

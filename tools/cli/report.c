@@ -3,10 +3,11 @@
 #include <err.h>
 #include <libsmartcols.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli.h"
 
-static void *allocated(void *memory)
+void *allocated(void *memory)
 {
 	if (!memory)
 		errx(EXIT_FAILURE, "out of memory");
@@ -35,6 +36,21 @@ void set_number(json_object *row, const char *key, uint64_t number)
 void set_flag(json_object *row, const char *key, bool flag)
 {
 	json_object_object_add(row, key, allocated(json_object_new_boolean(flag)));
+}
+
+uint64_t get_number(json_object *row, const char *key)
+{
+	return json_object_get_uint64(json_object_object_get(row, key));
+}
+
+char *escape_text(const char *bytes)
+{
+	char *text = allocated(calloc(strlen(bytes) + 1, strlen("\\xff"))), *end = text;
+
+	for (const unsigned char *byte = (const void *)bytes; *byte; byte++)
+		end += sprintf(end, *byte < ' ' || *byte > '~' || *byte == '\\' ? "\\x%02x" : "%c",
+			       *byte);
+	return text;
 }
 
 void print_json(json_object *value)

@@ -2,7 +2,7 @@
 /* ringway: status at a glance. */
 #include <stdlib.h>
 
-#include "cli.h"
+#include "mem.h"
 
 static void describe_drives(json_object *status, bool json)
 {
@@ -39,27 +39,31 @@ static void describe_boards(json_object *status, bool json)
 
 static void describe_memory(json_object *status, struct ringway_context *context, bool json)
 {
-	struct ringway_mem_sample totals;
-	struct ringway_meter *meter;
+	struct ringway_meter *meter = NULL;
+	struct ringway_mem_page totals;
 	char read[32], written[32];
+	int error = ringway_meter_open(context, &meter) ?: ringway_meter_details(meter, 0, &totals);
 
-	if (ringway_meter_open(context, &meter)) {
+	ringway_meter_close(meter);
+	if (error) {
 		set_text(status, "mem_error", ringway_last_error());
 		if (!json)
 			printf("mem       %s\n", ringway_last_error());
 		return;
 	}
 
-	check(ringway_meter_sample(meter, &totals));
-	set_number(status, "read_bytes", totals.read_bytes);
-	set_number(status, "write_bytes", totals.write_bytes);
-	set_flag(status, "simulated", ringway_meter_is_simulated(meter));
+	set_number(status, "read_bytes", totals.sample.read_bytes);
+	set_number(status, "write_bytes", totals.sample.write_bytes);
+	set_flag(status, "simulated", totals.flags & RINGWAY_MEM_SIMULATED);
+	if (totals.flags & RINGWAY_MEM_APPROXIMATE)
+		set_flag(status, "approximate", true);
 	if (!json)
-		printf("mem       %s read and %s written since the module was loaded%s\n",
-		       format_size(read, sizeof(read), totals.read_bytes),
-		       format_size(written, sizeof(written), totals.write_bytes),
-		       ringway_meter_is_simulated(meter) ? " (simulated)" : "");
-	ringway_meter_close(meter);
+		printf("mem       %s read and %s written since %s%s\n",
+		       format_size(read, sizeof(read), totals.sample.read_bytes),
+		       format_size(written, sizeof(written), totals.sample.write_bytes),
+		       totals.flags & RINGWAY_MEM_PERF ? "the events were attached" :
+							 "the module was loaded",
+		       mem_caveat(&totals));
 }
 
 int status_main(int argc, char **argv)
