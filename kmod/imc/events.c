@@ -94,8 +94,9 @@ static bool lacks_socket(const struct ringway_imc_source *source)
 {
 	unsigned int cpu;
 
-	for_each_present_cpu(
-		cpu) if (!has_socket(source, topology_physical_package_id(cpu))) return true;
+	for (cpu = 0; cpu < nr_cpu_ids; cpu++)
+		if (cpu_present(cpu) && !has_socket(source, topology_physical_package_id(cpu)))
+			return true;
 	return false;
 }
 

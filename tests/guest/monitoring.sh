@@ -137,7 +137,7 @@ test_a_user_sees_only_their_own_processes() {
 	equal "$(grep -o '[{,]pid="[0-9]*"' <<<"$text" | sort -u)" ",pid=\"$(</tmp/user_queue.pid)\""
 	contains "$text" '^ringway_drive_open_queues.* 2$'
 	contains "$text" '^ringway_dram_read_bytes_total.* 64000$'
-	[[ $(as_user 1001 ringway metrics) != *[{,]uid=* ]]
+	[[ $(as_user 1001 ringway metrics) != *['{,']uid=* ]]
 
 	watch setpriv --reuid 1000 --regid 1000 --clear-groups
 	await_screen " $(</tmp/user_queue.pid) +0 +0 +0 +0 ringway" 'FLOWS +none visible' twice

@@ -266,9 +266,12 @@ static int gather_boards(struct figures *figures)
 	return count;
 }
 
+/* Returns a negative errno if there are no figures. */
+typedef int (*gatherer)(struct figures *figures);
+
 void gather_figures(struct figures *figures)
 {
-	static int (*const gather[TOPICS])(struct figures * figures) = {
+	static const gatherer gather[TOPICS] = {
 		[TOPIC_DRAM] = gather_dram,	[TOPIC_DRIVES] = gather_drives,
 		[TOPIC_QUEUES] = gather_queues, [TOPIC_GROUPS] = gather_groups,
 		[TOPIC_FLOWS] = gather_flows,	[TOPIC_NETWORK] = gather_network,
