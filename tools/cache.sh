@@ -20,3 +20,14 @@ provide() {
 	fi
 	echo "$dir"
 }
+
+# unpack PACKAGE...: into the current directory, without installing them.
+unpack() {
+	local deb
+
+	apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@"
+	for deb in *.deb; do
+		dpkg-deb -x "$deb" .
+		rm "$deb"
+	done
+}

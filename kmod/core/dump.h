@@ -33,12 +33,6 @@ static inline enum ringway_row ringway_row(bool failed)
 int ringway_dump(struct sk_buff *skb, struct netlink_callback *cb,
 		 enum ringway_row (*put)(struct sk_buff *skb, struct ringway_cursor *at));
 
-#define RINGWAY_DEFINE_DUMP(name, put)                                    \
-	static int name(struct sk_buff *skb, struct netlink_callback *cb) \
-	{                                                                 \
-		return ringway_dump(skb, cb, put);                        \
-	}
-
 bool ringway_may_see(kuid_t owner);
 int ringway_put_uid(struct sk_buff *skb, kuid_t uid);
 

@@ -125,8 +125,8 @@ struct ringway_cc_algorithm {
 	})
 
 /* The build lists the files of cc/. Each has an array of this name, which a zero row ends. */
-#define RINGWAY_CC_FILE(name) extern const struct ringway_cc_algorithm ringway_cc_##name[];
-RINGWAY_CC_FILES
+#define RINGWAY_CC_FILE(name) ringway_cc_##name[],
+extern const struct ringway_cc_algorithm RINGWAY_CC_FILES ringway_cc_delay[];
 #undef RINGWAY_CC_FILE
 
 #define RINGWAY_CC_DEFAULT ringway_cc_delay

@@ -122,7 +122,8 @@ static enum ringway_row put_total(struct sk_buff *skb, struct ringway_cursor *at
 
 	if (at->inner >= RINGWAY_TOTALS)
 		return RINGWAY_ROWS_END;
-	for_each_possible_cpu(cpu) sum += READ_ONCE(per_cpu(ringway_totals, cpu)[at->inner]);
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu(ringway_totals, cpu)[at->inner]);
 	return ringway_row(
 		put_described(skb, totals[at->inner].name, totals[at->inner].description) ||
 		ringway_put_u64(skb, RINGWAY_A_VALUE, sum));
@@ -177,11 +178,30 @@ static enum ringway_row put_flow(struct sk_buff *skb, struct ringway_cursor *at)
 	return row;
 }
 
-RINGWAY_DEFINE_DUMP(dump_algorithms, put_algorithm);
-RINGWAY_DEFINE_DUMP(dump_parameters, put_parameter);
-RINGWAY_DEFINE_DUMP(dump_counters, put_counter);
-RINGWAY_DEFINE_DUMP(dump_flows, put_flow);
-RINGWAY_DEFINE_DUMP(dump_totals, put_total);
+static int dump_algorithms(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return ringway_dump(skb, cb, put_algorithm);
+}
+
+static int dump_parameters(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return ringway_dump(skb, cb, put_parameter);
+}
+
+static int dump_counters(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return ringway_dump(skb, cb, put_counter);
+}
+
+static int dump_flows(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return ringway_dump(skb, cb, put_flow);
+}
+
+static int dump_totals(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return ringway_dump(skb, cb, put_total);
+}
 
 static const struct genl_ops commands[] = {
 	RINGWAY_COMMAND(RINGWAY_CMD_CC_SET, do_set, set_policy),

@@ -41,7 +41,8 @@ struct ringway_link *ringway_link_create(struct ringway_port *port,
 	struct ringway_link *link = kvzalloc(sizeof(*link), GFP_KERNEL_ACCOUNT);
 	int err;
 
-	BUILD_BUG_ON(PAGE_SIZE != RINGWAY_AM_LINK_BYTES || sizeof(*link->shared) > PAGE_SIZE);
+	BUILD_BUG_ON(sizeof(*link->shared) > RINGWAY_AM_LINK_BYTES);
+	BUILD_BUG_ON(RINGWAY_AM_LINK_BYTES % PAGE_SIZE);
 	if (!link)
 		return ERR_PTR(-ENOMEM);
 	link->port = port;

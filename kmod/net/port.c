@@ -19,20 +19,28 @@
 static DEFINE_XARRAY_ALLOC(ports);
 static struct workqueue_struct *destroyers;
 
-#define for_each_link(port, rank, link)                   \
-	for ((rank) = 0; (rank) < (port)->size; (rank)++) \
-		for ((link) = ringway_port_link(port, rank); (link); (link) = NULL)
+static struct ringway_link *link_from(struct ringway_port *port, u32 rank)
+{
+	struct ringway_link *link = NULL;
+
+	while (!link && rank < port->size)
+		link = ringway_port_link(port, rank++);
+	return link;
+}
+
+#define for_each_link(port, link) \
+	for (link = link_from(port, 0); link; link = link_from(port, link->rank + 1))
 
 static void port_destroy(struct work_struct *work)
 {
 	struct ringway_port *port = container_of(work, struct ringway_port, destroyer);
-	struct ringway_link *link;
 	u32 rank;
 
 	xa_erase(&ports, port->id);
 	/* Every link has ended, so only a datagram can still make one send. */
 	ringway_udp_close(&port->udp);
-	for_each_link(port, rank, link) ringway_link_destroy(link);
+	for_each_link(port, link)
+		ringway_link_destroy(link);
 	put_pid(port->pid);
 	mutex_destroy(&port->lock);
 	kvfree(port);
@@ -85,9 +93,10 @@ static int check_listen_args(const struct ringway_ioc_am_listen *args, struct ri
 static void end_farewells(struct ringway_port *port)
 {
 	struct ringway_link *link;
-	u32 rank;
 
-	for_each_link(port, rank, link) if (READ_ONCE(link->settled)) ringway_link_abort(link);
+	for_each_link(port, link)
+		if (READ_ONCE(link->settled))
+			ringway_link_abort(link);
 }
 
 /* Returns whether a departed rank of this user's has a port in the range. */
@@ -254,22 +263,21 @@ int ringway_port_map(struct ringway_port *port, u64 rank, struct vm_area_struct 
 void ringway_port_leave(struct ringway_port *port, bool awaited)
 {
 	struct ringway_link *link;
-	u32 rank;
 
 	guard(mutex)(&port->lock);
 	WRITE_ONCE(port->leaving, true);
-	for_each_link(port, rank, link) ringway_link_leave(link, awaited ? U64_MAX : LINGER_NS);
+	for_each_link(port, link)
+		ringway_link_leave(link, awaited ? U64_MAX : LINGER_NS);
 }
 
 /* After ringway_port_leave(), waits until each peer has all its data or is gone. */
 int ringway_port_wait_settled(struct ringway_port *port)
 {
 	struct ringway_link *link;
-	u32 rank;
 
-	for_each_link(port, rank, link) if (wait_event_interruptible(
-						    port->settled,
-						    READ_ONCE(link->settled))) return -ERESTARTSYS;
+	for_each_link(port, link)
+		if (wait_event_interruptible(port->settled, READ_ONCE(link->settled)))
+			return -ERESTARTSYS;
 	return 0;
 }
 
@@ -284,10 +292,10 @@ void ringway_ports_exit(void)
 	struct ringway_port *port;
 	struct ringway_link *link;
 	unsigned long id;
-	u32 rank;
 
 	for (id = 0; (port = ringway_port_find_from(&id)); id++) {
-		for_each_link(port, rank, link) ringway_link_abort(link);
+		for_each_link(port, link)
+			ringway_link_abort(link);
 		ringway_port_put(port);
 	}
 	/* A link that has just dropped the last reference, in softirq, has yet to queue the work. */

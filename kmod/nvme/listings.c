@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The netlink dumps: controllers, and their namespaces, grants and queues. */
+#include "core/dump.h"
 #include "nvme/grants.h"
 #include "nvme/nvme.h"
 #include "nvme/queue.h"
@@ -83,16 +84,6 @@ static bool caller_is_admin(void)
 	return ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
 }
 
-static int put_flag(struct sk_buff *skb, int attribute, bool flag)
-{
-	return flag ? nla_put_flag(skb, attribute) : 0;
-}
-
-static int put_uid(struct sk_buff *skb, kuid_t uid)
-{
-	return nla_put_u32(skb, RINGWAY_A_UID, from_kuid_munged(current_user_ns(), uid));
-}
-
 static int put_counters(struct sk_buff *skb, const struct ringway_queue_counters *counters)
 {
 	return ringway_put_u64(skb, RINGWAY_A_READS, counters->reads) ||
@@ -122,8 +113,8 @@ static int put_controller(struct sk_buff *skb, void *item)
 	       nla_put_string(skb, RINGWAY_A_MODEL, identity->model) ||
 	       nla_put_string(skb, RINGWAY_A_SERIAL, identity->serial) ||
 	       nla_put_string(skb, RINGWAY_A_FIRMWARE, identity->firmware) ||
-	       put_flag(skb, RINGWAY_A_WRITE, controller->writable) ||
-	       put_flag(skb, RINGWAY_A_MULTI_CONTROLLER, identity->multi_controller) ||
+	       ringway_put_flag(skb, RINGWAY_A_WRITE, controller->writable) ||
+	       ringway_put_flag(skb, RINGWAY_A_MULTI_CONTROLLER, identity->multi_controller) ||
 	       nla_put_u32(skb, RINGWAY_A_QUEUES, queues) ||
 	       nla_put_u32(skb, RINGWAY_A_FREE_QUEUES, queues - controller->used_queues) ||
 	       nla_put_u32(skb, RINGWAY_A_RESETS, controller->resets) ||
@@ -179,14 +170,14 @@ static int put_grant(struct sk_buff *skb, void *item)
 {
 	const struct ringway_grant *grant = item;
 	int err = uid_valid(grant->uid) ?
-			  put_uid(skb, grant->uid) :
+			  ringway_put_uid(skb, grant->uid) :
 			  nla_put_u32(skb, RINGWAY_A_GID,
 				      from_kgid_munged(current_user_ns(), grant->gid));
 
 	return err || nla_put_u32(skb, RINGWAY_A_NSID, grant->nsid) ||
 	       ringway_put_u64(skb, RINGWAY_A_FIRST_BLOCK, grant->blocks.first) ||
 	       ringway_put_u64(skb, RINGWAY_A_BLOCKS, grant->blocks.end - grant->blocks.first) ||
-	       put_flag(skb, RINGWAY_A_WRITE, grant->write) ||
+	       ringway_put_flag(skb, RINGWAY_A_WRITE, grant->write) ||
 	       nla_put_u32(skb, RINGWAY_A_QUEUES, grant->max_queues);
 }
 
@@ -216,10 +207,11 @@ static int put_queue(struct sk_buff *skb, void *item)
 	ringway_queue_count_up(queue, &counters, false);
 	return nla_put_u32(skb, RINGWAY_A_QUEUE_ID, queue->id) ||
 	       nla_put_u32(skb, RINGWAY_A_NSID, queue->drive->rules.info.nsid) ||
-	       put_uid(skb, queue->drive->cred->fsuid) ||
+	       ringway_put_uid(skb, queue->drive->cred->fsuid) ||
 	       nla_put_u32(skb, RINGWAY_A_PID, pid_vnr(queue->pid)) ||
 	       nla_put_u32(skb, RINGWAY_A_DEPTH, queue->entries - 1) ||
-	       put_flag(skb, RINGWAY_A_DIRECT, queue->direct) || put_counters(skb, &counters);
+	       ringway_put_flag(skb, RINGWAY_A_DIRECT, queue->direct) ||
+	       put_counters(skb, &counters);
 }
 
 int ringway_nvme_dump_queues(struct sk_buff *skb, struct netlink_callback *cb)

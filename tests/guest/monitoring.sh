@@ -12,6 +12,7 @@ hostile=$'\e[2J"a\\\n\xff'
 kernels() { echo 6.12; }
 
 machine() {
+	ln -sf "$(tools/promtool)" build/tests/promtool
 	memory_controller
 	drive 18 16M
 }
@@ -165,5 +166,5 @@ test_top_shows_everything_at_any_size() {
 # promtool is slow to start, so it gets every kind of series at once.
 test_promtool_accepts_the_metrics() {
 	grep ringway_error_info /tmp/missing.prom >>/tmp/busy.prom
-	promtool check metrics </tmp/busy.prom
+	build/tests/promtool check metrics </tmp/busy.prom
 }

@@ -21,9 +21,6 @@ struct cc_arguments parse_cc_arguments(int argc, char **argv, const char *summar
 /* Exits unless @setting's value is from @min to @max. */
 void check_setting(const struct cc_setting *setting, uint64_t min, uint64_t max);
 
-/* The flows that the caller may see, as an array of objects. */
-json_object *describe_flows(void);
-
 int cc_show_main(int argc, char **argv);
 int cc_replay_main(int argc, char **argv);
 

@@ -85,8 +85,6 @@ static json_object *describe_counters(const struct ringway_flow_record *flow,
 
 static void describe_flow(json_object *row, const struct ringway_flow_record *flow)
 {
-	static const char *const states[] = { "connecting", "up",     "left",
-					      "silent",	    "broken", "closed" };
 	char text[RINGWAY_ADDRESS_SIZE];
 
 	set_number(row, "uid", flow->uid);
@@ -95,7 +93,7 @@ static void describe_flow(json_object *row, const struct ringway_flow_record *fl
 	set_number(row, "peer", flow->peer);
 	set_text(row, "address", ringway_address_text(&flow->address, text));
 	set_text(row, "peer_address", ringway_address_text(&flow->peer_address, text));
-	set_text(row, "state", flow->state < ARRAY_SIZE(states) ? states[flow->state] : "unknown");
+	set_text(row, "state", link_state_name(flow->state));
 	set_text(row, "algorithm", flow->algorithm);
 	set_number(row, "bytes_per_second", flow->rate);
 	set_number(row, "rtt_ns", flow->rtt_ns);
@@ -107,7 +105,7 @@ static void describe_flow(json_object *row, const struct ringway_flow_record *fl
 	set_number(row, "resends", flow->resends);
 }
 
-json_object *describe_flows(void)
+static json_object *describe_flows(void)
 {
 	struct records names = fetch(ringway_cc_list_counters);
 	json_object *rows = json_object_new_array();

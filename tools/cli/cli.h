@@ -80,6 +80,9 @@ void print_rows(json_object *rows, const struct column *columns, bool json);
 /* Prints @object, whose text is safe for a terminal: as JSON, or one field a line. */
 void print_fields(json_object *object, bool json);
 
+const char *controller_state_name(unsigned int state);
+const char *link_state_name(unsigned int state);
+
 int run_main(int argc, char **argv);
 int cc_main(int argc, char **argv);
 int status_main(int argc, char **argv);

@@ -17,8 +17,6 @@ const struct topic_names topic_names[TOPICS] = {
 	[TOPIC_BOARDS] = { "boards", { "board" } },
 };
 
-#define STATE_NAME(names, state) ((state) < ARRAY_SIZE(names) ? (names)[state] : "unknown")
-
 uint64_t monotonic_ns(void)
 {
 	struct timespec now;
@@ -109,7 +107,6 @@ static json_object *describe_access(const char *pci, const struct ringway_queue_
 
 static int gather_drives(struct figures *figures)
 {
-	static const char *const states[] = { "live", "resetting", "suspended", "failed" };
 	struct ringway_controller_record *drives = NULL;
 	int count = ringway_nvme_list_controllers(&drives);
 
@@ -120,7 +117,7 @@ static int gather_drives(struct figures *figures)
 		set_escaped(row, "model", drive->model);
 		set_escaped(row, "serial", drive->serial);
 		set_escaped(row, "firmware", drive->firmware);
-		set_text(row, "state", STATE_NAME(states, drive->state));
+		set_text(row, "state", controller_state_name(drive->state));
 		set_number(row, "up", drive->state == RINGWAY_CONTROLLER_LIVE);
 		set_number(row, "open_queues", drive->queues - drive->free_queues);
 		set_number(row, "free_queues", drive->free_queues);
@@ -173,8 +170,6 @@ static int gather_groups(struct figures *figures)
 
 static json_object *describe_flow(const struct ringway_flow_record *flow)
 {
-	static const char *const states[] = { "connecting", "up",     "left",
-					      "silent",	    "broken", "closed" };
 	json_object *row = json_object_new_object();
 	char address[RINGWAY_ADDRESS_SIZE];
 
@@ -184,7 +179,7 @@ static json_object *describe_flow(const struct ringway_flow_record *flow)
 	set_number(row, "peer", flow->peer);
 	set_text(row, "address", ringway_address_text(&flow->address, address));
 	set_text(row, "peer_address", ringway_address_text(&flow->peer_address, address));
-	set_text(row, "state", STATE_NAME(states, flow->state));
+	set_text(row, "state", link_state_name(flow->state));
 	set_escaped(row, "algorithm", flow->algorithm);
 	set_number(row, "pace", flow->rate);
 	if (flow->rtt_ns)

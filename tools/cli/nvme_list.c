@@ -60,12 +60,9 @@ static void describe_unclaimed(json_object *row, const char *device)
 
 static void describe_claimed(json_object *row, const struct ringway_controller_record *controller)
 {
-	static const char *const states[] = { "live", "resetting", "suspended", "failed" };
-
 	set_text(row, "driver", "ringway");
 	set_flag(row, "claimed", true);
-	set_text(row, "state",
-		 controller->state < ARRAY_SIZE(states) ? states[controller->state] : "unknown");
+	set_text(row, "state", controller_state_name(controller->state));
 	set_text(row, "model", controller->model);
 	set_text(row, "serial", controller->serial);
 	set_text(row, "firmware", controller->firmware);
