@@ -39,8 +39,9 @@ static void port_destroy(struct work_struct *work)
 	xa_erase(&ports, port->id);
 	/* Every link has ended, so only a datagram can still make one send. */
 	ringway_udp_close(&port->udp);
-	for_each_link(port, link)
-		ringway_link_destroy(link);
+	for (rank = 0; rank < port->size; rank++)
+		if (port->links[rank])
+			ringway_link_destroy(port->links[rank]);
 	put_pid(port->pid);
 	mutex_destroy(&port->lock);
 	kvfree(port);

@@ -154,6 +154,7 @@ struct peer {
 };
 
 LIST_HEAD(peer_list, peer);
+SLIST_HEAD(peer_stack, peer);
 
 /* @deferred was set inside a handler. It becomes @function once it can have the kept messages. */
 struct handler {
@@ -270,7 +271,7 @@ struct endpoint {
 	struct posted *posted;
 	struct message_list kept;
 	struct peer_list queueing;
-	SLIST_HEAD(, peer) gathering;
+	struct peer_stack gathering;
 	size_t held_bytes;
 	size_t kept_bytes;
 	size_t queued_bytes;

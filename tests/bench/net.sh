@@ -5,7 +5,7 @@ shopt -s inherit_errexit
 # shellcheck source=tests/harness/networks.sh
 . tests/harness/networks.sh
 
-mtu=${MTU:-1500}
+mtu=${MTU:-9000}
 
 # figures CASE...: prints "NAME CASE FIGURE" for Ringway and for each of TCP's algorithms.
 figures() {

@@ -59,10 +59,11 @@ test_who_has_a_drive() {
 		echo 0000:00:18.0 >$device/driver/unbind
 		echo "$driver" >$device/driver_override
 		[ -z "$driver" ] || echo 0000:00:18.0 >/sys/bus/pci/drivers_probe
-		finds 0 "${driver:-no driver} has this drive +remedy: .*${driver:+$driver/unbind}"
+		finds 0 "${driver:-no driver} has this drive +remedy: .*${driver:+$driver/unbind.*driver_override}"
 	done
 	ringway nvme claim 00:18.0
 	finds 0 'ok +0000:00:18.0: claimed, and live'
+	finds 0 'no grant +remedy: .*nvme grant 0000:00:18.0' as_user 777
 }
 
 test_an_unsupported_cpu() {

@@ -24,7 +24,7 @@ static error_t parse_argument(int key, char *text, struct argp_state *state)
 	if (!value || arguments->count == MAX_SETTINGS) {
 		argp_error(state, "'%s' is not one of at most %u of NAME=VALUE", text,
 			   MAX_SETTINGS);
-		return EINVAL;
+		return ARGP_ERR_UNKNOWN;
 	}
 	*value++ = '\0';
 	arguments->settings[arguments->count++] =

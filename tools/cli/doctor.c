@@ -56,7 +56,7 @@ static void explain_missing_module(json_object *findings)
 	    file_has("/sys/kernel/security/lockdown", "[confidentiality]"))
 		add_finding(
 			findings, "module", FAULT,
-			"sign it with the kernel's scripts/sign-file, enrol that key with 'mokutil --import KEY.der', reboot, and 'sudo modprobe ringway'",
+			"'sudo modprobe ringway'; if its key is rejected, sign it with the kernel's scripts/sign-file, enrol that key with 'mokutil --import KEY.der', and reboot",
 			"not loaded, and this kernel takes only signed modules, as under Secure Boot");
 	else
 		add_finding(
@@ -72,14 +72,19 @@ static void explain_no_permission(json_object *findings)
 
 	if (!stat(RINGWAY_DEVICE, &device))
 		group = getgrgid(device.st_gid);
-	if (group && !strcmp(group->gr_name, "ringway"))
+	if (group && group_member(group->gr_gid))
+		add_finding(findings, "device", FAULT,
+			    "give it mode 0660, and look for a security module's denial in dmesg",
+			    "no permission to open %s, though this process is in its group",
+			    RINGWAY_DEVICE);
+	else if (group && !strcmp(group->gr_name, "ringway"))
 		add_finding(findings, "device", FAULT,
 			    "'sudo usermod -aG ringway \"$USER\"', and log in again",
 			    "this process is not in the group that owns %s", RINGWAY_DEVICE);
 	else
 		add_finding(
 			findings, "device", FAULT,
-			"'sudo groupadd --system ringway', install 60-ringway.rules for udev, and 'sudo udevadm trigger /dev/ringway'",
+			"'sudo groupadd -f --system ringway', join that group, install 60-ringway.rules for udev, and 'sudo udevadm trigger /dev/ringway'",
 			"no permission to open %s, which does not belong to the group ringway",
 			RINGWAY_DEVICE);
 }
@@ -112,7 +117,10 @@ static void examine_version(json_object *findings, struct ringway_context *conte
 	struct ringway_version module;
 	bool is_older;
 
-	check(ringway_query(context, &module));
+	if (ringway_query(context, &module)) {
+		add_finding(findings, "module", FAULT, NULL, "%s", ringway_last_error());
+		return;
+	}
 	is_older = VERSION_CODE(module.major, module.minor, module.patch) <
 		   VERSION_CODE(RINGWAY_VERSION_MAJOR, RINGWAY_VERSION_MINOR,
 				RINGWAY_VERSION_PATCH);
@@ -141,9 +149,25 @@ static void examine_memlock(json_object *findings)
 			findings, "memlock", NOTE,
 			file_has("/proc/self/cgroup", ".service\n") ?
 				"a service ignores limits.conf: set 'LimitMEMLOCK=1G' in its unit" :
-				"put '@ringway - memlock 1048576' in /etc/security/limits.d/ringway.conf, and log in again",
+				"put '@ringway - memlock 1048576' in /etc/security/limits.d/ringway.conf, and log in again; or start a container with '--ulimit memlock=-1'",
 			"without CAP_IPC_LOCK, all of this user's buffers together may have only %s",
 			format_size(size, sizeof(size), limit.rlim_cur));
+}
+
+/* The module lists only the grants that apply to the caller, unless that is root. */
+static void examine_claimed(json_object *findings, const char *pci, const char *state)
+{
+	struct ringway_grant *grants = NULL;
+	int count = ringway_nvme_list_grants(&grants);
+	bool allowed = !geteuid();
+	char remedy[128];
+
+	while (count-- > 0)
+		allowed |= !strcmp(grants[count].pci, pci);
+	free(grants);
+	snprintf(remedy, sizeof(remedy), "'sudo ringway nvme grant %s --user \"$USER\"'", pci);
+	add_finding(findings, pci, allowed ? FINE : NOTE, allowed ? NULL : remedy,
+		    "claimed, and %s%s", state, allowed ? "" : ", but this user has no grant");
 }
 
 static void examine_drive(json_object *findings, json_object *controller)
@@ -151,14 +175,14 @@ static void examine_drive(json_object *findings, json_object *controller)
 	const char *pci = json_object_get_string(json_object_object_get(controller, "pci"));
 	const char *state = json_object_get_string(json_object_object_get(controller, "state"));
 	const char *driver = json_object_get_string(json_object_object_get(controller, "driver"));
-	char remedy[256];
+	char remedy[400];
 
 	if (!strcmp(state, "failed")) {
 		snprintf(remedy, sizeof(remedy), "read dmesg, then 'sudo ringway nvme release %s'",
 			 pci);
 		add_finding(findings, pci, FAULT, remedy, "the controller has failed");
 	} else if (strcmp(state, "unclaimed") != 0) {
-		add_finding(findings, pci, FINE, NULL, "claimed, and %s", state);
+		examine_claimed(findings, pci, state);
 	} else if (!driver || !strcmp(driver, "nvme")) {
 		snprintf(remedy, sizeof(remedy), "if nothing uses it, 'sudo ringway nvme claim %s'",
 			 pci);
@@ -168,16 +192,24 @@ static void examine_drive(json_object *findings, json_object *controller)
 	} else {
 		snprintf(
 			remedy, sizeof(remedy),
-			"stop what uses it, 'echo %s | sudo tee /sys/bus/pci/drivers/%s/unbind', and 'sudo ringway nvme claim %s'",
-			pci, driver, pci);
+			"stop what uses it, 'echo %s | sudo tee /sys/bus/pci/drivers/%s/unbind', 'echo | sudo tee /sys/bus/pci/devices/%s/driver_override', and 'sudo ringway nvme claim %s'",
+			pci, driver, pci, pci);
 		add_finding(findings, pci, NOTE, remedy, "%s has this drive", driver);
 	}
 }
 
 static void examine_drives(json_object *findings)
 {
-	json_object *controllers = describe_controllers();
+	struct ringway_controller_record *claimed;
+	json_object *controllers;
 
+	if (ringway_nvme_list_controllers(&claimed) < 0) {
+		add_finding(findings, "netlink", FAULT, "in a service, allow AF_NETLINK", "%s",
+			    ringway_last_error());
+		return;
+	}
+	free(claimed);
+	controllers = describe_controllers();
 	for (size_t i = 0; i < json_object_array_length(controllers); i++)
 		examine_drive(findings, json_object_array_get_idx(controllers, i));
 	json_object_put(controllers);
@@ -185,6 +217,7 @@ static void examine_drives(json_object *findings)
 
 static void examine_meter(json_object *findings, struct ringway_context *context)
 {
+	struct ringway_mem_sample sample;
 	struct ringway_meter *meter;
 
 	if (ringway_meter_open(context, &meter)) {
@@ -194,7 +227,11 @@ static void examine_meter(json_object *findings, struct ringway_context *context
 			"%s", ringway_last_error());
 		return;
 	}
-	add_finding(findings, "mem", FINE, NULL, "there are DRAM counters");
+	if (ringway_meter_sample(meter, &sample))
+		add_finding(findings, "mem", FAULT, "'sudo ringway mem detach', and attach again",
+			    "%s", ringway_last_error());
+	else
+		add_finding(findings, "mem", FINE, NULL, "there are DRAM counters");
 	ringway_meter_close(meter);
 }
 
