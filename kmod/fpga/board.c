@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Joins a board's link to its socket and its timer. */
+/*
+ * Joins a board's link to its socket and its timer.
+ *
+ * No checksum shows that two requests were swapped, so all leave from one CPU. Linux
+ * picks an interface's transmit queue by the sending CPU, and loopback and veth have
+ * a queue for each. Boards share the CPU, since whoever sends through a queueing
+ * discipline also passes on what others have left in it.
+ */
 #include <linux/random.h>
 #include <linux/udp.h>
 #include <net/route.h>
@@ -18,12 +25,30 @@
 
 struct ringway_board *ringway_boards[RINGWAY_FPGA_MAX_BOARDS];
 
+static void start_timer(struct ringway_board *board)
+{
+	hrtimer_start(&board->timer, ns_to_ktime(board->wake), HRTIMER_MODE_ABS_PINNED_SOFT);
+}
+
+static void on_arm(struct work_struct *work)
+{
+	struct ringway_board *board = container_of(work, struct ringway_board, arm);
+
+	ringway_fpga_lock();
+	if (board->in_service && board->wake)
+		start_timer(board);
+	ringway_fpga_unlock();
+}
+
 static void wake_by(struct ringway_board *board, u64 time)
 {
 	if (time >= board->wake || !board->in_service)
 		return;
 	board->wake = time;
-	hrtimer_start(&board->timer, ns_to_ktime(time), HRTIMER_MODE_ABS_SOFT);
+	if (board->cpu == smp_processor_id())
+		start_timer(board);
+	else
+		queue_work_on(board->cpu, system_highpri_wq, &board->arm);
 }
 
 /* Has the board look for work as soon as its wire is free. The FPGA lock is held. */
@@ -100,6 +125,11 @@ static u64 serve(struct ringway_board *board, bool can_send)
 	bool was_up = link->up;
 
 	ringway_link_tick(link, now);
+	/* Its CPU has gone offline, and what that had sent could be overtaken from here. */
+	if (unlikely(board->cpu != smp_processor_id())) {
+		board->cpu = smp_processor_id();
+		ringway_link_abandon(link);
+	}
 	if (now < link->next_send)
 		next = link->next_send;
 	else
@@ -109,7 +139,6 @@ static u64 serve(struct ringway_board *board, bool can_send)
 	return next;
 }
 
-/* A timer's function never runs beside itself, so datagrams leave in order. */
 static enum hrtimer_restart on_timer(struct hrtimer *timer)
 {
 	struct ringway_board *board = container_of(timer, struct ringway_board, timer);
@@ -196,6 +225,7 @@ int ringway_board_open(struct ringway_board *board, const struct ringway_address
 	ringway_link_init(link, board->rate, ktime_get_ns());
 	hrtimer_init(&board->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	board->timer.function = on_timer;
+	INIT_WORK(&board->arm, on_arm);
 	board->wake = U64_MAX;
 
 	board->udp.receive = on_datagram;
@@ -208,10 +238,22 @@ int ringway_board_open(struct ringway_board *board, const struct ringway_address
 	return err ?: check_route(board, extack);
 }
 
+/* That of the other boards, or else the one that the administrator is using. */
+static int choose_cpu(void)
+{
+	size_t slot;
+
+	for (slot = 0; slot < RINGWAY_FPGA_MAX_BOARDS; slot++)
+		if (ringway_boards[slot])
+			return ringway_boards[slot]->cpu;
+	return smp_processor_id();
+}
+
 /* @board is open, and has its id and a free slot. */
 void ringway_board_start(struct ringway_board *board)
 {
 	ringway_fpga_lock();
+	board->cpu = choose_cpu();
 	ringway_boards[board->slot] = board;
 	board->in_service = true;
 	ringway_lanes_refresh();
@@ -227,6 +269,7 @@ void ringway_board_stop(struct ringway_board *board)
 	ringway_boards[board->slot] = NULL;
 	ringway_lanes_refresh();
 	ringway_fpga_unlock();
+	cancel_work_sync(&board->arm);
 	hrtimer_cancel(&board->timer);
 }
 

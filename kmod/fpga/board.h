@@ -3,6 +3,7 @@
 #define RINGWAY_FPGA_BOARD_H
 
 #include <linux/hrtimer.h>
+#include <linux/workqueue.h>
 
 #include "fpga/link.h"
 #include "fpga/modules.h"
@@ -20,7 +21,9 @@
  * @path: the way to it; only @timer uses it
  * @skb: for the next datagram, or NULL; the same
  * @timer: does all the sending
+ * @arm: starts @timer on @cpu, for another CPU
  * @in_service: whether it is in ringway_boards. This and the rest are under the FPGA lock.
+ * @cpu: where @timer runs
  * @twice: whether a job of several datagrams needs two runs that agree
  * @blocked_since: when sending became impossible, or 0
  * @wake: when @timer will run; 0 while it does
@@ -40,8 +43,10 @@ struct ringway_board {
 	struct ringway_path path;
 	struct sk_buff *skb;
 	struct hrtimer timer;
+	struct work_struct arm;
 
 	bool in_service;
+	int cpu;
 	bool twice;
 	u64 blocked_since;
 	u64 wake;

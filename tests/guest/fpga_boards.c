@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The module against scripted boards: placement, sharing, retries and the protocol's traps. */
+#include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "boards.h"
@@ -182,6 +184,60 @@ START_TEST(swapped_requests_pass_one_run_and_not_two)
 }
 END_TEST
 
+static _Atomic unsigned int sending_cpus;
+
+/* On loopback, a datagram arrives on the CPU that sent it. */
+static void note_cpu(struct fake_board *board, uint32_t *words, size_t count)
+{
+	socklen_t size = sizeof(int);
+	int cpu;
+
+	if (!getsockopt(board->socket, SOL_SOCKET, SO_INCOMING_CPU, &cpu, &size) && cpu >= 0)
+		sending_cpus |= 1U << cpu;
+	board_take(board, words, count);
+}
+
+static void move_to_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	ck_assert(!sched_setaffinity(0, sizeof(set), &set));
+}
+
+static void set_cpu_1_online(bool online)
+{
+	FILE *file = fopen("/sys/devices/system/cpu/cpu1/online", "w");
+
+	ck_assert(file && fprintf(file, "%d", online) == 1 && !fclose(file));
+}
+
+START_TEST(requests_leave_from_one_cpu_while_that_is_online)
+{
+	struct client *client = open_client("dummyBig", 1);
+	struct fake_board *boards[2];
+
+	for (int i = 0; i < 2; i++) {
+		move_to_cpu(1 - i);
+		boards[i] = start_board(plain);
+		boards[i]->script = note_cpu;
+	}
+	for (int i = 0; i < 20; i++) {
+		move_to_cpu(i % 2);
+		client->job.board = boards[i / 10]->id;
+		ck_assert_int_eq(run_job(client).error, 0);
+	}
+	ck_assert_uint_eq(sending_cpus, 1U << 1);
+
+	move_to_cpu(0);
+	set_cpu_1_online(false);
+	memset(client->replies, 0, 4096);
+	ck_assert(!run_job(client).error && is_echoed(client, 0));
+	set_cpu_1_online(true);
+}
+END_TEST
+
 /* Every word of its requests is @uid, and so must every word of its replies be. */
 static pid_t start_user(uid_t uid, const char *module, int rings, int depth)
 {
@@ -262,5 +318,6 @@ void add_tests(TCase *tests)
 	add_test(tests, ids_follow_no_pattern);
 	add_test(tests, another_sender_can_neither_answer_nor_take_the_boards_place);
 	add_loop_test(tests, swapped_requests_pass_one_run_and_not_two, 2);
+	add_test(tests, requests_leave_from_one_cpu_while_that_is_online);
 	add_test(tests, users_share_a_board_evenly_and_see_only_their_own_data);
 }

@@ -142,15 +142,14 @@ static void receive(struct emulator *emulator, int fd)
 
 	if (length < 0)
 		return;
-	/* Loopback and veth have a queue for each CPU, and so can reorder where no cable would. */
+	/* The board would take an overtaken datagram as it comes, so this only counts it. */
 	arrival = arrival_time(&message);
-	if (arrival < emulator->last_arrival) {
+	if (arrival < emulator->last_arrival)
 		emulator->overtaken++;
-		return;
-	}
-	emulator->last_arrival = arrival;
+	else
+		emulator->last_arrival = arrival;
 	answer_to(emulator, &sender);
-	board_model_receive(&emulator->board, data, length, arrival);
+	board_model_receive(&emulator->board, data, length, emulator->last_arrival);
 }
 
 /* Sends what is due, and sleeps until there is more to do. */
