@@ -81,13 +81,13 @@ int ringway_fpga_list_boards(struct ringway_board_record **records)
 #undef RECORD
 
 static bool pick(const struct ringway_fpga_module *modules, size_t count, const char *name,
-		 struct ringway_fpga_module *module)
+		 bool by_id, struct ringway_fpga_module *module)
 {
 	char *end;
 	unsigned long id = strtoul(name, &end, 16);
 
 	for (size_t i = 0; i < count && *name; i++) {
-		if (!strcasecmp(modules[i].name, name) || (!*end && modules[i].id == id)) {
+		if (by_id ? !*end && modules[i].id == id : !strcasecmp(modules[i].name, name)) {
 			*module = modules[i];
 			return true;
 		}
@@ -102,14 +102,18 @@ int ringway_fpga_find_module(const char *name, struct ringway_fpga_module *modul
 	bool found = false;
 	int count;
 
-	if (pick(known, ARRAY_SIZE(known), name, module))
+	if (pick(known, ARRAY_SIZE(known), name, false, module) ||
+	    pick(known, ARRAY_SIZE(known), name, true, module))
 		return 0;
 	count = ringway_fpga_list_boards(&boards);
 	if (count < 0)
 		return count;
-	for (int i = 0; i < count && !found; i++)
-		found = pick(boards[i].settings.modules,
-			     ringway_board_module_count(&boards[i].settings), name, module);
+	/* Names first, since "add" is hexadecimal too. */
+	for (int by_id = 0; by_id < 2; by_id++)
+		for (int i = 0; i < count && !found; i++)
+			found = pick(boards[i].settings.modules,
+				     ringway_board_module_count(&boards[i].settings), name, by_id,
+				     module);
 	free(boards);
 	return found ? 0 :
 		       ringway_fail(-ENOEXEC, "no module '%s' is built in or on any board", name);
