@@ -48,7 +48,7 @@ static __always_inline void complete_job(struct ringway_job *job, int error)
 		ringway_deadline_remove(job);
 	if (job->work.request != job->small)
 		kvfree(job->work.request);
-	__hlist_del(&job->tag_node);
+	WRITE_ONCE(job->lane, NULL);
 	job->target->jobs--;
 	WRITE_ONCE(ring->words, ring->words - words);
 	ring->unfinished--;
@@ -62,7 +62,8 @@ void ringway_job_abort(struct ringway_job *job, int error)
 	struct ringway_board *board = ringway_boards[job->slot];
 
 	if (!job->work.flight) {
-		ringway_lane_remove(job->lane, job);
+		list_del(&job->node);
+		ringway_lane_shrink(job->lane, 1);
 	} else {
 		job->lane->ring->running--;
 		/* The frame goes out whole, or the board would take the next job for its rest. */
@@ -84,7 +85,8 @@ static noinline void run_again(struct ringway_job *job, int error)
 		complete_job(job, error);
 		return;
 	}
-	ringway_lane_add(lane, job);
+	list_add(&job->node, &lane->jobs);
+	ringway_lane_grow(lane, 1);
 	ringway_jobs_touch(lane->ring);
 }
 

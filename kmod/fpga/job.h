@@ -12,7 +12,6 @@
 #ifndef RINGWAY_FPGA_JOB_H
 #define RINGWAY_FPGA_JOB_H
 
-#include <linux/hash.h>
 #include <linux/timerqueue.h>
 
 #include "core/buffer.h"
@@ -89,11 +88,11 @@ struct ringway_target {
 /**
  * struct ringway_job - a request, from its submit to its completion
  * @work: what a link needs; its flight is set while it is on a board
- * @node: in its lane while it waits
- * @next: in a batch, or in a list of its ring's while it is unused
- * @tag_node: in its ring's table while it is unfinished
+ * @node: in a batch, and then in its lane while it waits
+ * @next: in a list of its ring's while it is unused
+ * @tag_node: in its ring's table, under the context's lock. It may stay there when finished.
  * @deadline: in the queue of deadlines, if its lane has them
- * @lane: its lane
+ * @lane: its lane, or NULL while it is unused
  * @target: where the reply goes
  * @offset: and at which byte
  * @tag: the process's name for it
@@ -136,9 +135,10 @@ struct ringway_job {
  * @requests: in the first
  * @completions: in the second
  * @pool: a job for each entry
- * @by_tag: the unfinished ones, in as many chains
  * @waiters: poll() and epoll
- * @sq_head: the next request. This and the next three are under the context's lock.
+ * @sq_head: the next request. This and the next five are under the context's lock.
+ * @by_tag: the jobs, in as many chains
+ * @indexed: whether @by_tag is kept, which it is from the first cancel by tag on
  * @spare: unused jobs that a submit can take without the FPGA lock
  * @lanes: its lanes
  * @targets: its targets
@@ -158,10 +158,11 @@ struct ringway_jobs {
 	const struct ringway_job_request *requests;
 	struct ringway_job_completion *completions;
 	struct ringway_job *pool;
-	struct hlist_head *by_tag;
 	wait_queue_head_t waiters;
 
 	u32 sq_head;
+	struct hlist_head *by_tag;
+	bool indexed;
 	struct ringway_job *spare;
 	struct list_head lanes;
 	struct list_head targets;
@@ -174,13 +175,6 @@ struct ringway_jobs {
 	struct list_head changed_node;
 };
 
-static inline struct hlist_head *ringway_jobs_chain(struct ringway_jobs *ring, u64 tag)
-{
-	u64 hash = hash_64(tag, 32);
-
-	return &ring->by_tag[hash * ring->layout.entries >> 32];
-}
-
 static inline bool ringway_jobs_are_ready(const struct ringway_jobs *ring, u32 cq_tail)
 {
 	u32 unreaped = cq_tail - READ_ONCE(ring->control->cq_head);
@@ -191,6 +185,11 @@ static inline bool ringway_jobs_are_ready(const struct ringway_jobs *ring, u32 c
 /* ring.c and submit.c */
 int ringway_jobs_open(void *object, void *data, struct ringway_call *call);
 int ringway_jobs_submit(struct ringway_jobs *ring);
+
+/* cancel.c, under the context's lock or at the ring's release */
+void ringway_job_index(struct ringway_jobs *ring, struct ringway_job *job);
+u32 ringway_jobs_cancel_tag(struct ringway_jobs *ring, u64 tag);
+u32 ringway_jobs_cancel_all(struct ringway_jobs *ring);
 
 /* target.c, under the context's lock */
 struct ringway_target *ringway_target_find(struct ringway_jobs *ring,
@@ -251,18 +250,19 @@ bool ringway_has_work(const struct ringway_board *board);
 u32 ringway_count_waiting(const struct ringway_board *board);
 u64 ringway_schedule(struct ringway_board *board);
 
-/* A job that has been sent before goes to the front. */
-static inline void ringway_lane_add(struct ringway_lane *lane, struct ringway_job *job)
+/* After @count jobs have been put in the lane's list. */
+static inline void ringway_lane_grow(struct ringway_lane *lane, u32 count)
 {
-	list_add(&job->node, job->runs ? &lane->jobs : lane->jobs.prev);
-	if (!lane->waiting++)
+	if (!lane->waiting)
 		ringway_lane_activate(lane);
+	lane->waiting += count;
 }
 
-static inline void ringway_lane_remove(struct ringway_lane *lane, struct ringway_job *job)
+/* After @count jobs, at least one, have been taken from it. */
+static inline void ringway_lane_shrink(struct ringway_lane *lane, u32 count)
 {
-	__list_del_entry(&job->node);
-	if (!--lane->waiting)
+	lane->waiting -= count;
+	if (!lane->waiting)
 		list_del(&lane->queue_node);
 }
 

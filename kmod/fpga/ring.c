@@ -58,47 +58,6 @@ static void share_leave(struct ringway_share *share)
 	mutex_unlock(&shares_lock);
 }
 
-/*
- * Cancels the jobs of @chain that have *@tag, or with NULL all, and returns how many.
- * Only submits add to a chain, and the caller keeps those out.
- */
-static u32 cancel_chain(struct hlist_head *chain, const u64 *tag)
-{
-	struct ringway_job *job;
-	struct hlist_node *next;
-	u32 batch, count = 0;
-
-	do {
-		batch = 0;
-		ringway_fpga_lock();
-		hlist_for_each_entry_safe(job, next, chain, tag_node) {
-			if (tag && job->tag != *tag)
-				continue;
-			ringway_job_abort(job, -ECANCELED);
-			if (++batch == RINGWAY_JOB_BATCH)
-				break;
-		}
-		ringway_fpga_unlock();
-		count += batch;
-		cond_resched();
-	} while (batch == RINGWAY_JOB_BATCH);
-	return count;
-}
-
-static u32 cancel_all(struct ringway_jobs *ring)
-{
-	u32 i, count = 0;
-
-	for (i = 0; i < ring->layout.entries; i++)
-		if (!hlist_empty(&ring->by_tag[i]))
-			count += cancel_chain(&ring->by_tag[i], NULL);
-
-	/* Whoever emptied a chain may still be at work on the ring. */
-	ringway_fpga_lock();
-	ringway_fpga_unlock();
-	return count;
-}
-
 static int ring_cancel(void *object, void *data, struct ringway_call *call)
 {
 	struct ringway_ioc_jobs_cancel *args = data;
@@ -111,9 +70,9 @@ static int ring_cancel(void *object, void *data, struct ringway_call *call)
 	if (err)
 		return err;
 	if (args->header.flags & RINGWAY_JOBS_CANCEL_ALL)
-		args->cancelled = cancel_all(ring);
+		args->cancelled = ringway_jobs_cancel_all(ring);
 	else
-		args->cancelled = cancel_chain(ringway_jobs_chain(ring, args->tag), &args->tag);
+		args->cancelled = ringway_jobs_cancel_tag(ring, args->tag);
 	mutex_unlock(&ring->context->lock);
 	return 0;
 }
@@ -174,7 +133,7 @@ static void ring_free(struct ringway_jobs *ring)
 
 static int ring_release(struct inode *inode, struct file *file)
 {
-	cancel_all(file->private_data);
+	ringway_jobs_cancel_all(file->private_data);
 	ring_free(file->private_data);
 	return 0;
 }

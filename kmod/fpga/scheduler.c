@@ -134,20 +134,24 @@ static void consider(struct choice *choice, const struct ringway_board *board,
 static u32 take_turn(struct ringway_board *board, struct ringway_lane *lane)
 {
 	bool twice = board->twice && ringway_module_is_split(&lane->module);
+	struct ringway_job *job;
+	LIST_HEAD(started);
 	u32 count = 0;
 
-	do {
-		struct ringway_job *job = list_first_entry(&lane->jobs, struct ringway_job, node);
-
-		if (!ringway_link_add(&board->link, &job->work))
+	list_for_each_entry(job, &lane->jobs, node) {
+		if (!ringway_link_is_open(&board->link) ||
+		    !ringway_link_add(&board->link, &job->work))
 			break;
-		ringway_lane_remove(lane, job);
 		job->board = board->id;
 		job->slot = board->slot;
 		job->twice = twice;
 		job->runs++;
 		count++;
-	} while (lane->waiting && ringway_link_is_open(&board->link));
+	}
+	if (count) {
+		list_cut_before(&started, &lane->jobs, &job->node);
+		ringway_lane_shrink(lane, count);
+	}
 	return count;
 }
 

@@ -10,31 +10,33 @@
 #define BATCH_WORDS 16384
 
 /**
- * struct batch - jobs that have been read, and are not yet in their lanes
+ * struct batch - jobs of one kind that have been read, and are not yet in their lane
  * @ring: theirs
  * @jobs: in order
- * @end: where the next one is linked
  * @count: how many
- * @words: in their requests
  * @now: the time of the submit
- * @request: the kernel's copy of the request at hand
- * @kind: the last request for which the next three were looked up
- * @lane: its lane, or NULL
- * @source: its request's buffer
- * @target: its reply's
+ * @kind: the kernel's copy of a request, for all but its tag and offsets
+ * @error: why no request of that kind can start. If it is 0, the rest are set.
+ * @lane: their lane
+ * @source: their requests' buffer
+ * @target: their replies'
+ * @request_limit: the first offset at which a request would overrun its buffer
+ * @reply_limit: the same for a reply
+ * @max: how many jobs make a full batch
  */
 struct batch {
 	struct ringway_jobs *ring;
-	struct ringway_job *jobs;
-	struct ringway_job **end;
+	struct list_head jobs;
 	u32 count;
-	u32 words;
 	u64 now;
-	struct ringway_job_request request;
 	struct ringway_job_request kind;
+	int error;
 	struct ringway_lane *lane;
 	struct ringway_buffer *source;
 	struct ringway_target *target;
+	u64 request_limit;
+	u64 reply_limit;
+	u32 max;
 };
 
 static struct ringway_buffer *find_buffer(struct ringway_jobs *ring, u32 id)
@@ -47,9 +49,9 @@ static struct ringway_buffer *find_buffer(struct ringway_jobs *ring, u32 id)
 	return buffer->pages ? buffer : ERR_PTR(-EMEDIUMTYPE);
 }
 
-static bool fits(const struct ringway_buffer *buffer, u64 offset, u32 words)
+static u64 offset_limit(const struct ringway_buffer *buffer, u32 words)
 {
-	return offset <= buffer->length && words * 4ULL <= buffer->length - offset;
+	return words * 4ULL <= buffer->length ? buffer->length - words * 4ULL + 1 : 0;
 }
 
 static struct ringway_lane *find_lane(struct ringway_jobs *ring,
@@ -68,24 +70,22 @@ static struct ringway_lane *find_lane(struct ringway_jobs *ring,
 	return ringway_lane_create(ring, request);
 }
 
-static noinline int look_up_kind(struct batch *batch)
+static int look_up_kind(struct batch *batch)
 {
-	const struct ringway_job_request *request = &batch->request;
-	struct ringway_buffer *reply = find_buffer(batch->ring, request->reply_buffer);
-	struct ringway_lane *lane = find_lane(batch->ring, request);
+	const struct ringway_job_request *kind = &batch->kind;
+	struct ringway_buffer *reply = find_buffer(batch->ring, kind->reply_buffer);
 	int err;
 
-	batch->lane = NULL;
-	batch->source = find_buffer(batch->ring, request->request_buffer);
-	err = PTR_ERR_OR_ZERO(batch->source) ?: PTR_ERR_OR_ZERO(reply) ?: PTR_ERR_OR_ZERO(lane);
-	if (err)
-		return err;
+	batch->max = clamp(BATCH_WORDS / (kind->request_words ?: 1), 1U, (u32)RINGWAY_JOB_BATCH);
+	batch->lane = find_lane(batch->ring, kind);
+	batch->source = find_buffer(batch->ring, kind->request_buffer);
+	err = PTR_ERR_OR_ZERO(batch->source) ?: PTR_ERR_OR_ZERO(reply);
+	if (err || IS_ERR(batch->lane))
+		return err ?: PTR_ERR(batch->lane);
+	batch->request_limit = offset_limit(batch->source, kind->request_words);
+	batch->reply_limit = offset_limit(reply, kind->reply_words);
 	batch->target = ringway_target_find(batch->ring, reply);
-	if (!batch->target)
-		return -ENOMEM;
-	batch->lane = lane;
-	batch->kind = *request;
-	return 0;
+	return batch->target ? 0 : -ENOMEM;
 }
 
 /* Most requests differ from the one before only in their tag and offsets. */
@@ -98,22 +98,22 @@ static bool is_same_kind(const struct ringway_job_request *a, const struct ringw
 		 (these[6] ^ those[6]));
 }
 
-static int read_job(struct batch *batch, struct ringway_job *job)
+/* Sets what @job takes from the ring, reading each word of @request once. */
+static int read_job(struct batch *batch, const struct ringway_job_request *request,
+		    struct ringway_job *job)
 {
-	const struct ringway_job_request *request = &batch->request;
-	size_t bytes = request->request_words * sizeof(u32);
+	const struct ringway_job_request *kind = &batch->kind;
+	size_t bytes = kind->request_words * sizeof(u32);
+	u64 offset = READ_ONCE(request->request_offset);
 	__be32 *words = job->small;
 
-	if (unlikely(!batch->lane || !is_same_kind(request, &batch->kind))) {
-		int err = look_up_kind(batch);
-
-		if (err)
-			return err;
-	}
-	if (!fits(batch->source, request->request_offset, request->request_words) ||
-	    !fits(batch->target->buffer, request->reply_offset, request->reply_words))
+	job->tag = READ_ONCE(request->tag);
+	job->offset = READ_ONCE(request->reply_offset);
+	if (batch->error)
+		return batch->error;
+	if (offset >= batch->request_limit || job->offset >= batch->reply_limit)
 		return -ERANGE;
-	if (READ_ONCE(batch->ring->words) + batch->words + request->request_words >
+	if (READ_ONCE(batch->ring->words) + (batch->count + 1) * kind->request_words >
 	    RINGWAY_JOBS_MAX_WORDS)
 		return -ENOBUFS;
 	if (bytes > sizeof(job->small)) {
@@ -122,82 +122,96 @@ static int read_job(struct batch *batch, struct ringway_job *job)
 			return -ENOMEM;
 	}
 
-	job->work.sum = ringway_request_read(words, batch->source, request->request_offset, bytes);
+	job->work.sum = ringway_request_read(words, batch->source, offset, bytes);
 	job->work.module = &batch->lane->module;
 	job->work.request = words;
 	job->work.avoid_room = 0;
-	if (request->timeout_ms)
-		job->deadline.expires = batch->now + (u64)request->timeout_ms * NSEC_PER_MSEC;
 	job->lane = batch->lane;
 	job->target = batch->target;
-	job->offset = request->reply_offset;
-	job->tag = request->tag;
 	job->board = 0;
 	job->runs = 0;
 	job->has_digest = false;
 	return 0;
 }
 
+static void queue_jobs(struct batch *batch)
+{
+	struct ringway_jobs *ring = batch->ring;
+	struct ringway_job *job;
+
+	if (batch->lane->has_deadline) {
+		list_for_each_entry(job, &batch->jobs, node) {
+			job->deadline.expires = batch->now +
+						(u64)batch->kind.timeout_ms * NSEC_PER_MSEC;
+			ringway_deadline_add(job);
+		}
+	}
+	list_splice_tail_init(&batch->jobs, &batch->lane->jobs);
+	ringway_lane_grow(batch->lane, batch->count);
+	batch->target->jobs += batch->count;
+	ring->unfinished += batch->count;
+	WRITE_ONCE(ring->words, ring->words + batch->count * batch->kind.request_words);
+	ringway_jobs_touch(ring);
+	batch->count = 0;
+}
+
 /* Queues the batch, and collects the jobs that have become free if it needs them. */
 static void flush(struct batch *batch)
 {
 	struct ringway_jobs *ring = batch->ring;
-	struct ringway_job *job, *next;
 
-	*batch->end = NULL;
 	ringway_fpga_lock();
-	for (job = batch->jobs; job; job = next) {
-		next = job->next;
-		hlist_add_head(&job->tag_node, ringway_jobs_chain(ring, job->tag));
-		job->target->jobs++;
-		if (job->lane->has_deadline)
-			ringway_deadline_add(job);
-		ringway_lane_add(job->lane, job);
-	}
-	ring->unfinished += batch->count;
-	WRITE_ONCE(ring->words, ring->words + batch->words);
+	if (batch->count)
+		queue_jobs(batch);
 	if (!ring->spare)
 		swap(ring->spare, ring->unused);
-	ringway_jobs_touch(ring);
 	ringway_fpga_unlock();
-
-	batch->end = &batch->jobs;
-	batch->count = 0;
-	batch->words = 0;
 }
 
-static noinline void refuse(struct batch *batch, int error)
+static noinline void refuse(struct batch *batch, u64 tag, int error)
 {
 	ringway_fpga_lock();
 	*ringway_jobs_post(batch->ring) = (struct ringway_job_completion){
-		.tag = batch->request.tag,
+		.tag = tag,
 		.error = error,
-		.request_words = batch->request.request_words,
+		.request_words = batch->kind.request_words,
 	};
 	ringway_fpga_unlock();
-	cond_resched();
 }
 
-static void take_request(struct batch *batch)
+static const struct ringway_job_request *next_request(const struct ringway_jobs *ring)
+{
+	return &ring->requests[ring->sq_head & (ring->layout.entries - 1)];
+}
+
+/* Takes from 1 to @count requests, while they are of one kind. The ring has a spare job. */
+static void fill(struct batch *batch, u32 count)
 {
 	struct ringway_jobs *ring = batch->ring;
-	struct ringway_job *job = ring->spare;
-	int err;
+	const struct ringway_job_request *request = next_request(ring);
 
-	batch->request = ring->requests[ring->sq_head++ & (ring->layout.entries - 1)];
+	batch->kind = *request;
 	/* The compiler may not go back to the ring for a word that has been checked. */
-	barrier_data(&batch->request);
+	barrier_data(&batch->kind);
+	batch->error = look_up_kind(batch);
 
-	err = read_job(batch, job);
-	if (unlikely(err)) {
-		refuse(batch, err);
-		return;
-	}
-	ring->spare = job->next;
-	*batch->end = job;
-	batch->end = &job->next;
-	batch->count++;
-	batch->words += batch->request.request_words;
+	count = min(count, batch->max);
+	do {
+		struct ringway_job *job = ring->spare;
+		int err = read_job(batch, request, job);
+
+		if (unlikely(err)) {
+			refuse(batch, job->tag, err);
+		} else {
+			ring->spare = job->next;
+			list_add_tail(&job->node, &batch->jobs);
+			batch->count++;
+			if (unlikely(ring->indexed))
+				ringway_job_index(ring, job);
+		}
+		ring->sq_head++;
+		request = next_request(ring);
+	} while (--count && ring->spare && is_same_kind(request, &batch->kind));
 }
 
 /* A process that lies about its positions only overwrites its own completions. */
@@ -213,23 +227,20 @@ static u32 count_requests(const struct ringway_jobs *ring)
 
 int ringway_jobs_submit(struct ringway_jobs *ring)
 {
-	struct batch batch = { ring, .end = &batch.jobs, .now = ktime_get_ns() };
+	struct batch batch = { ring, LIST_HEAD_INIT(batch.jobs), .now = ktime_get_ns() };
 	int err = mutex_lock_killable(&ring->context->lock);
-	u32 count;
+	u32 end;
 
 	if (err)
 		return err;
-	for (count = count_requests(ring); count; count--) {
-		if (!ring->spare || batch.count == RINGWAY_JOB_BATCH ||
-		    batch.words >= BATCH_WORDS) {
-			flush(&batch);
-			if (!ring->spare || fatal_signal_pending(current))
-				break;
-			cond_resched();
-		}
-		take_request(&batch);
+	end = ring->sq_head + count_requests(ring);
+	if (!ring->spare)
+		flush(&batch);
+	while (ring->sq_head != end && ring->spare && !fatal_signal_pending(current)) {
+		fill(&batch, end - ring->sq_head);
+		flush(&batch);
+		cond_resched();
 	}
-	flush(&batch);
 	/* Release: the requests must have been read before the process may reuse their entries. */
 	smp_store_release(&ring->status->sq_head, ring->sq_head);
 	mutex_unlock(&ring->context->lock);

@@ -6,10 +6,15 @@ far() {
 	nsenter --net=/run/netns/far "$@"
 }
 
+machine() {
+	scattered_memory
+}
+
 set_up() {
 	local host
 
 	chmod 666 /dev/ringway
+	load_scattered
 	# An emulated processor filters more slowly than a request arrives.
 	echo 4194304 >/proc/sys/net/core/rmem_max
 	modprobe -qa veth sch_netem || true

@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 
 #include "boards.h"
+#include "exporters.h"
 
 static const struct ringway_board_settings plain;
 
@@ -72,6 +73,66 @@ START_TEST(a_bad_job_is_refused_by_name_and_leaves_its_reply_alone)
 	must_fail(ringway_jobs_enqueue(client->jobs, &other->job), -EXDEV, "another context");
 	must_fail(ringway_fpga_find_module("dumm", &client->module), -ENOEXEC, "'dumm'");
 	ck_assert_uint_eq(board_record(board->id).counters.runs, 0);
+}
+END_TEST
+
+START_TEST(a_dma_buf_is_refused_for_the_request_and_for_the_reply)
+{
+	struct fake_board *board = start_board(plain);
+	struct client *client = open_client("dummy", 1);
+	struct ringway_buffer *imported = import_memory(client->context, 4096, 0);
+	struct ringway_buffer **part = _i ? &client->job.reply : &client->job.request;
+	struct ringway_buffer *own = *part;
+	static const char zeros[4096];
+
+	memset(ringway_buffer_data(imported), 0, sizeof(zeros));
+	*part = imported;
+	expect_failure(client, -EMEDIUMTYPE, "dma-buf");
+	expect_failure(client, -EMEDIUMTYPE, "dma-buf");
+	ck_assert_mem_eq(ringway_buffer_data(imported), zeros, sizeof(zeros));
+	ck_assert_uint_eq(board_record(board->id).counters.runs, 0);
+	drop_memory(imported, 0);
+
+	*part = own;
+	ck_assert(!run_job(client).error && is_echoed(client, 0));
+}
+END_TEST
+
+START_TEST(a_name_is_preferred_to_an_id_that_is_spelt_the_same)
+{
+	struct ringway_fpga_module module;
+
+	start_board((struct ringway_board_settings){ .modules = { { 0xadd, 1, 1, 0, "sub" } } });
+	start_board((struct ringway_board_settings){ .modules = { { 7, 1, 1, 0, "add" } } });
+	must(ringway_fpga_find_module("add", &module));
+	ck_assert_uint_eq(module.id, 7);
+	must(ringway_fpga_find_module("0xadd", &module));
+	ck_assert_uint_eq(module.id, 0xadd);
+}
+END_TEST
+
+/* Each round reuses the jobs of the one before, under other tags. */
+START_TEST(a_cancel_takes_exactly_the_unfinished_jobs_with_its_tag)
+{
+	struct fake_board *board = start_board(plain);
+	struct client *client = open_client("dummy", 64);
+
+	board->script = board_ignore;
+	client->job.timeout_ms = 500000;
+	for (uint64_t first = 0; first < 8; first += 2) {
+		for (int i = 0; i < 64; i++) {
+			client->job.tag = first + i % 4;
+			must(ringway_jobs_enqueue(client->jobs, &client->job));
+		}
+		ck_assert_int_eq(ringway_jobs_cancel(client->jobs, first - 1), 0);
+		ck_assert_int_eq(ringway_jobs_cancel(client->jobs, first + 2), 16);
+		for (int i = 0; i < 16; i++)
+			ck_assert_uint_eq(wait_for_job(client).tag, first + 2);
+		ck_assert_int_eq(ringway_jobs_cancel_all(client->jobs), 48);
+		ck_assert_int_eq(ringway_jobs_cancel(client->jobs, first), 0);
+		for (int i = 0; i < 48; i++)
+			ck_assert_int_eq(wait_for_job(client).error, -ECANCELED);
+	}
 }
 END_TEST
 
@@ -239,6 +300,9 @@ void add_tests(TCase *tests)
 	tcase_add_checked_fixture(tests, remove_boards, remove_boards);
 	add_test(tests, a_request_is_read_at_the_submit_and_a_reply_may_replace_it);
 	add_test(tests, a_bad_job_is_refused_by_name_and_leaves_its_reply_alone);
+	add_loop_test(tests, a_dma_buf_is_refused_for_the_request_and_for_the_reply, 2);
+	add_test(tests, a_name_is_preferred_to_an_id_that_is_spelt_the_same);
+	add_test(tests, a_cancel_takes_exactly_the_unfinished_jobs_with_its_tag);
 	add_test(tests, waiting_ends_with_a_job_a_time_out_or_a_signal);
 	add_loop_test(tests, a_late_reply_neither_writes_nor_completes, 3);
 	add_test(tests, a_job_that_ends_while_it_is_sent_still_goes_out_whole);
