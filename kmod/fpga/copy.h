@@ -36,6 +36,11 @@ static __always_inline void ringway_reply_write(const struct ringway_buffer *buf
 	u64 at = buffer->offset + offset;
 	size_t part;
 
+	/* With a constant length, this is a few moves. */
+	if (likely(length && offset_in_page(at) + length <= PAGE_SIZE)) {
+		memcpy_to_page(buffer->pages[at >> PAGE_SHIFT], offset_in_page(at), reply, length);
+		return;
+	}
 	for (; length; length -= part, at += part, reply += part) {
 		part = min_t(size_t, length, PAGE_SIZE - offset_in_page(at));
 		memcpy_to_page(buffer->pages[at >> PAGE_SHIFT], offset_in_page(at), reply, part);

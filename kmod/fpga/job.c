@@ -127,7 +127,11 @@ void ringway_job_settle(struct ringway_link *link, struct ringway_work *work,
 		run_again(job, -EIO);
 		return;
 	}
-	ringway_reply_write(job->target->buffer, job->offset, link->parser.stage, bytes);
+	if (bytes == sizeof(job->small))
+		ringway_reply_write(job->target->buffer, job->offset, link->parser.stage,
+				    sizeof(job->small));
+	else
+		ringway_reply_write(job->target->buffer, job->offset, link->parser.stage, bytes);
 	link->counters.jobs++;
 	complete_job(job, 0);
 }

@@ -7,7 +7,7 @@
  *
  * Since any job can move to any board, one spinlock, the FPGA lock, covers all
  * jobs, lanes and links. It nests inside a context's lock, which serialises
- * submits. Loops over a process's jobs drop it after RINGWAY_JOB_BATCH.
+ * submits. Loops over a process's jobs hold it for RINGWAY_JOB_BATCH at most.
  */
 #ifndef RINGWAY_FPGA_JOB_H
 #define RINGWAY_FPGA_JOB_H
@@ -122,7 +122,7 @@ struct ringway_job {
 	u8 slot;
 	bool twice;
 	bool has_digest;
-	__be32 small[4];
+	__be32 small[RINGWAY_DUMMY_WORDS];
 };
 
 /**

@@ -192,14 +192,10 @@ static void start_split_frame(struct ringway_link *link, struct ringway_work *wo
 	continue_frame(link);
 }
 
-/*
- * Starts a run of @work, whose reply must fit the parser's stage. Returns false
- * if it must wait for the next datagram: a frame that fits in one is never cut.
- */
-bool ringway_link_add(struct ringway_link *link, struct ringway_work *work)
+static __always_inline bool add(struct ringway_link *link, struct ringway_work *work,
+				const struct ringway_fpga_module *module)
 {
-	const struct ringway_fpga_module *module = work->module;
-	size_t i, payload = module->request_words;
+	size_t payload = module->request_words;
 	struct ringway_packer *packer = &link->packer;
 	bool split = ringway_module_is_split(module);
 	u32 checksum, words = ringway_frame_words(module);
@@ -222,13 +218,27 @@ bool ringway_link_add(struct ringway_link *link, struct ringway_work *work)
 		return true;
 	}
 
-	for (i = 0; i < payload; i++)
-		at[i] = request[i];
+	memcpy(at, request, payload * 4);
 	at[payload] = cpu_to_be32(checksum);
 	packer->at = at + payload + 1;
 	if (flight->guarded)
 		put_trailer(link, flight, flight->cost - words);
 	return true;
+}
+
+/*
+ * Starts a run of @work, whose reply must fit the parser's stage. Returns false
+ * if it must wait for the next datagram: a frame that fits in one is never cut.
+ */
+bool ringway_link_add(struct ringway_link *link, struct ringway_work *work)
+{
+	static const struct ringway_fpga_module dummy = { RINGWAY_FPGA_DUMMY, RINGWAY_DUMMY_WORDS,
+							  RINGWAY_DUMMY_WORDS };
+
+	/* With constant lengths, most of add() falls away. */
+	if (work->module->id == dummy.id)
+		return add(link, work, &dummy);
+	return add(link, work, work->module);
 }
 
 /* Ends the datagram, and returns its bytes. */

@@ -50,22 +50,49 @@ void ringway_parser_feed(struct ringway_parser *parser, const u8 *data, u32 leng
 enum ringway_parsed ringway_parser_gather(struct ringway_parser *parser);
 enum ringway_parsed ringway_parser_search(struct ringway_parser *parser);
 
-/* @body is what followed the header, and may be the stage itself. */
-static __always_inline enum ringway_parsed ringway_parser_verify(struct ringway_parser *parser,
-								 const u8 *body)
+/* Puts @words in the stage, which @body may be, and returns their sum. */
+static __always_inline u32 ringway_parser_decode(struct ringway_parser *parser, const u8 *body,
+						 size_t words)
 {
-	size_t i, words = parser->wanted / 4 - parser->guarded;
-	u32 sum = parser->id + parser->module;
-	u32 *stage = parser->stage;
+	u32 sum = 0, *stage = parser->stage;
+	size_t i;
 
+#pragma GCC unroll 8
 	for (i = 0; i < words; i++) {
 		stage[i] = ringway_wire_word_at(body + 4 * i);
 		sum += stage[i];
 	}
+	return sum;
+}
+
+/* @body is what followed the header. */
+static __always_inline enum ringway_parsed ringway_parser_verify(struct ringway_parser *parser,
+								 const u8 *body)
+{
+	size_t words = parser->wanted / 4 - parser->guarded;
+	u32 sum = parser->id + parser->module + ringway_parser_decode(parser, body, words);
+
 	parser->wanted = 0;
 	if (sum || (parser->guarded && ringway_wire_word_at(body + 4 * words) != RINGWAY_WORD_IDLE))
 		return RINGWAY_PARSED_BAD_REPLY;
 	return RINGWAY_PARSED_REPLY;
+}
+
+/* Between replies. If a whole and sound reply to dummy job @id comes next, stages it. */
+static __always_inline bool ringway_parser_take_dummy(struct ringway_parser *parser, u32 id)
+{
+	const u32 words = RINGWAY_DUMMY_WORDS + 1, length = RINGWAY_HEADER_BYTES + 4 * words;
+	const u8 *bytes = (const u8 *)parser->input + parser->at;
+
+	if (parser->end - parser->at < length || ringway_wire_word_at(bytes) != RINGWAY_PREAMBLE ||
+	    ringway_wire_word_at(bytes + 4) != id ||
+	    ringway_wire_word_at(bytes + 8) != RINGWAY_FPGA_DUMMY)
+		return false;
+	if (id + RINGWAY_FPGA_DUMMY +
+	    ringway_parser_decode(parser, bytes + RINGWAY_HEADER_BYTES, words))
+		return false;
+	parser->at += length;
+	return true;
 }
 
 static __always_inline enum ringway_parsed ringway_parser_next(struct ringway_parser *parser)

@@ -21,6 +21,9 @@
 #define RINGWAY_WORD_NO_MODULE 0xE3303002U
 #define RINGWAY_WORD_BAD_SUM   0xE3303003U
 
+/* The payload of dummy, each way. Its jobs come 32 to a datagram, so they have short cuts. */
+#define RINGWAY_DUMMY_WORDS 4
+
 #define RINGWAY_REQUEST_DATAGRAM_WORDS 256
 #define RINGWAY_REPLY_DATAGRAM_BYTES   1472
 #define RINGWAY_INPUT_BUFFER_WORDS     64
@@ -75,11 +78,12 @@ static __always_inline u32 ringway_wire_word_at(const void *bytes)
 }
 
 /* Turns a request into network order, maybe in place. Returns the sum of its words. */
-static inline u32 ringway_request_encode(__be32 *to, const void *from, size_t words)
+static __always_inline u32 ringway_request_encode(__be32 *to, const void *from, size_t words)
 {
 	u32 sum = 0;
 	size_t i;
 
+#pragma GCC unroll 4
 	for (i = 0; i < words; i++) {
 		u32 word = ringway_word_at((const u8 *)from + 4 * i);
 

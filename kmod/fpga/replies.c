@@ -110,6 +110,21 @@ static u64 take_reply(struct ringway_link *link)
 	return flight->sent;
 }
 
+/* After a verified reply, which was sent at @sent. Returns when the last one taken was sent. */
+static u64 take_dummies(struct ringway_link *link, u64 sent)
+{
+	while (link->head != link->tail) {
+		struct ringway_flight *flight = ringway_link_flight(link, link->head);
+
+		if (flight->module != RINGWAY_FPGA_DUMMY ||
+		    !ringway_parser_take_dummy(&link->parser, flight->id))
+			break;
+		sent = flight->sent;
+		settle_oldest(link, RINGWAY_RUN_VERIFIED);
+	}
+	return sent;
+}
+
 static void take_marker(struct ringway_link *link)
 {
 	link->probe.out = false;
@@ -166,6 +181,8 @@ void ringway_link_deliver(struct ringway_sequence *sequence, const u8 *data, u32
 			take_header(link);
 		} else if (parsed == RINGWAY_PARSED_REPLY) {
 			sent = take_reply(link);
+			if (sent && !link->probe.out && !link->spare_idles)
+				sent = take_dummies(link, sent);
 		} else if (parsed == RINGWAY_PARSED_ERROR_WORD) {
 			take_error_word(link, parser->word);
 			if (completes_marker(&link->probe, parser->word))

@@ -122,7 +122,12 @@ static int read_job(struct batch *batch, const struct ringway_job_request *reque
 			return -ENOMEM;
 	}
 
-	job->work.sum = ringway_request_read(words, batch->source, offset, bytes);
+	/* A constant length unrolls the copy. */
+	if (bytes == sizeof(job->small))
+		job->work.sum = ringway_request_read(words, batch->source, offset,
+						     sizeof(job->small));
+	else
+		job->work.sum = ringway_request_read(words, batch->source, offset, bytes);
 	job->work.module = &batch->lane->module;
 	job->work.request = words;
 	job->work.avoid_room = 0;
