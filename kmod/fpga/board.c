@@ -65,11 +65,28 @@ static bool needs_two_runs(const struct ringway_board *board)
 	return board->runs == RINGWAY_FPGA_RUNS_TWO;
 }
 
+/*
+ * Starts ARP if need be. Datagrams that waited for its answer would leave in one burst,
+ * from the CPU that took the answer, where the next one could overtake them.
+ */
+static bool next_hop_is_known(const struct ringway_path *path)
+{
+	struct neighbour *next_hop = dst_neigh_lookup(path->route, &path->peer.ip[3]);
+	bool known;
+
+	if (!next_hop)
+		return false;
+	known = !neigh_event_send(next_hop, NULL);
+	neigh_release(next_hop);
+	return known;
+}
+
 /* All that can fail comes before the stream moves on, so that no error cuts a frame. */
 static bool prepare_to_send(struct ringway_board *board)
 {
 	if (ringway_path_check(&board->path) < DATAGRAM_BYTES ||
-	    sk_wmem_alloc_get(board->udp.socket->sk) > MAX_QUEUED_MEMORY)
+	    sk_wmem_alloc_get(board->udp.socket->sk) > MAX_QUEUED_MEMORY ||
+	    !next_hop_is_known(&board->path))
 		return false;
 	if (!board->skb)
 		board->skb = ringway_path_alloc(&board->path, DATAGRAM_BYTES);

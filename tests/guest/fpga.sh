@@ -166,6 +166,17 @@ test_a_board_behind_a_router_gets_two_runs_and_survives_losing_its_route() {
 	eventually boards_are '.[0].agreeing_runs == 1'
 }
 
+test_no_request_waits_for_arp() {
+	emulate 192.0.2.2
+	far ip link set board arp off
+	ip neighbour flush dev host
+	ringway fpga add 192.0.2.2
+	eventually boards_are '.[0].send_errors > 0'
+	boards_are '.[0].sent_datagrams == 0'
+	far ip link set board arp on
+	eventually boards_are '.[0].state == "up"'
+}
+
 suite_soak() {
 	local host jobs=3000 convolutions=0
 

@@ -83,7 +83,7 @@ enum ringway_fpga_runs {
  * @error_words: that it sent, other than those that the driver asked for
  * @sent_datagrams: to the board
  * @sent_bytes: their UDP payload
- * @send_errors: attempts put off for lack of a route or memory, or by a stalled interface
+ * @send_errors: attempts put off for lack of a route, ARP or memory, or by a stalled interface
  * @received_datagrams: from the board
  * @received_bytes: their UDP payload
  * @gaps: runs of its datagrams that never came
