@@ -167,6 +167,7 @@ test_a_board_behind_a_router_gets_two_runs_and_survives_losing_its_route() {
 }
 
 test_no_request_waits_for_arp() {
+	stock_kernels_only
 	emulate 192.0.2.2
 	far ip link set board arp off
 	ip neighbour flush dev host
