@@ -6,10 +6,15 @@ far() {
 	nsenter --net=/run/netns/far "$@"
 }
 
+machine() {
+	scattered_memory
+}
+
 set_up() {
 	local host
 
 	chmod 666 /dev/ringway
+	load_scattered
 	# An emulated processor filters more slowly than a request arrives.
 	echo 4194304 >/proc/sys/net/core/rmem_max
 	modprobe -qa veth sch_netem || true
@@ -159,6 +164,18 @@ test_a_board_behind_a_router_gets_two_runs_and_survives_losing_its_route() {
 
 	ip route replace 198.51.100.1 dev host
 	eventually boards_are '.[0].agreeing_runs == 1'
+}
+
+test_no_request_waits_for_arp() {
+	stock_kernels_only
+	emulate 192.0.2.2
+	far ip link set board arp off
+	ip neighbour flush dev host
+	ringway fpga add 192.0.2.2
+	eventually boards_are '.[0].send_errors > 0'
+	boards_are '.[0].sent_datagrams == 0'
+	far ip link set board arp on
+	eventually boards_are '.[0].state == "up"'
 }
 
 suite_soak() {
