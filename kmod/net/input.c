@@ -13,7 +13,11 @@
  * @port: where it came
  * @skb: it
  * @marked: it has ECN's congestion mark
- * @link: the one whose lock is held, or NULL
+ * @at: where the datagram in hand starts
+ * @next: and the one after it
+ * @datagram: its header, and its report if it is one
+ * @sender: the link that it names
+ * @link: the one whose lock is held
  * @now: the time since that lock was taken
  * @bytes: data for that link
  * @has_report: there has been one. Data alone give a link nothing to send but a report.
@@ -22,6 +26,10 @@ struct arrival {
 	struct ringway_port *port;
 	struct sk_buff *skb;
 	bool marked;
+	u32 at;
+	u32 next;
+	struct ringway_datagram datagram;
+	struct ringway_link *sender;
 	struct ringway_link *link;
 	u64 now;
 	u32 bytes;
@@ -165,65 +173,93 @@ static void publish_data(struct arrival *arrival)
 	arrival->bytes = 0;
 }
 
-static void switch_link(struct arrival *arrival, struct ringway_link *link)
+/* Checks the datagram of @size bytes, and returns what to count it as so far. */
+static enum ringway_total authenticate(struct arrival *arrival, u32 size)
 {
-	if (arrival->link) {
-		publish_data(arrival);
-		if (arrival->has_report ||
-		    arrival->link->receiver.report_at < arrival->link->timer_at)
-			ringway_link_run(arrival->link, arrival->now);
-		spin_unlock(&arrival->link->lock);
-	}
-	arrival->link = link;
-	if (link) {
-		spin_lock(&link->lock);
-		arrival->now = ktime_get_ns();
-	}
-}
-
-/* Takes the datagram of @size bytes that starts @at in the skb. */
-static enum ringway_total take(struct arrival *arrival, u32 at, u32 size)
-{
+	struct ringway_wire_header *header = &arrival->datagram.header;
 	struct ringway_wire_report *report = NULL;
-	struct ringway_datagram datagram;
-	struct ringway_wire_header *header = &datagram.header;
-	enum ringway_arrival verdict;
-	struct ringway_link *link;
 
 	if (unlikely(size < HEADER_BYTES))
 		return RINGWAY_DROP_TRUNCATED;
-	copy_out(arrival->skb, at, header, HEADER_BYTES);
+	copy_out(arrival->skb, arrival->at, header, HEADER_BYTES);
 	if (unlikely(header->version != RINGWAY_WIRE_VERSION))
 		return RINGWAY_DROP_VERSION;
 	if (unlikely(le16_to_cpu(header->length) != size - HEADER_BYTES))
 		return RINGWAY_DROP_TRUNCATED;
-	link = ringway_port_link(arrival->port, le16_to_cpu(header->from));
-	if (unlikely(!link || le16_to_cpu(header->to) != arrival->port->rank))
+	arrival->sender = ringway_port_link(arrival->port, le16_to_cpu(header->from));
+	if (unlikely(!arrival->sender || le16_to_cpu(header->to) != arrival->port->rank))
 		return RINGWAY_DROP_UNKNOWN;
 
 	if (header->flags & RINGWAY_WIRE_REPORT) {
-		if (unlikely(size != sizeof(datagram)))
+		if (unlikely(size != sizeof(arrival->datagram)))
 			return RINGWAY_DROP_TRUNCATED;
-		report = &datagram.report;
-		copy_out(arrival->skb, at + HEADER_BYTES, report, sizeof(*report));
+		report = &arrival->datagram.report;
+		copy_out(arrival->skb, arrival->at + HEADER_BYTES, report, sizeof(*report));
 	}
-	if (unlikely(header->tag != ringway_wire_tag(header, report, &link->key)))
+	if (unlikely(header->tag != ringway_wire_tag(header, report, &arrival->sender->key)))
 		return RINGWAY_DROP_KEY;
+	return RINGWAY_RECEIVED;
+}
 
-	if (link != arrival->link)
-		switch_link(arrival, link);
+/* Moves on to the next datagram that has a link's key. Returns that link, or NULL at the end. */
+static struct ringway_link *next_authentic(struct arrival *arrival)
+{
+	const struct sk_buff *skb = arrival->skb;
+
+	while (arrival->next < skb->len) {
+		u32 size = min(skb_shinfo(skb)->gso_size ?: U32_MAX, skb->len - arrival->next);
+		enum ringway_total verdict;
+
+		arrival->at = arrival->next;
+		arrival->next += size;
+		verdict = authenticate(arrival, size);
+		if (likely(verdict == RINGWAY_RECEIVED))
+			return arrival->sender;
+		ringway_count(verdict, 1);
+	}
+	return NULL;
+}
+
+static enum ringway_total take(struct arrival *arrival)
+{
+	const struct ringway_wire_header *header = &arrival->datagram.header;
+	struct ringway_link *link = arrival->link;
+	enum ringway_arrival verdict;
+
 	verdict = ringway_receiver_judge(&link->receiver, le64_to_cpu(header->number));
 	if (unlikely(verdict != RINGWAY_FRESH))
 		return verdict == RINGWAY_STALE ? RINGWAY_DROP_STALE : RINGWAY_DROP_REPLAYED;
-	if (!report && likely(!ringway_receiver_is_brimming(&link->receiver)))
-		return take_data(arrival, header, at + HEADER_BYTES);
 
 	/* A report, coming or going, must not get ahead of the data before it. */
+	if (header->flags & RINGWAY_WIRE_REPORT) {
+		publish_data(arrival);
+		return take_report(arrival, &arrival->datagram);
+	}
+	if (unlikely(ringway_receiver_is_brimming(&link->receiver))) {
+		publish_data(arrival);
+		ringway_link_send_report(link, arrival->now, false);
+	}
+	return take_data(arrival, header, arrival->at + HEADER_BYTES);
+}
+
+/* Takes datagrams for as long as they are @link's. Returns the next one's link, or NULL. */
+static struct ringway_link *take_run(struct arrival *arrival, struct ringway_link *link)
+{
+	struct ringway_link *next;
+
+	spin_lock(&link->lock);
+	arrival->link = link;
+	arrival->now = ktime_get_ns();
+	do {
+		ringway_count(take(arrival), 1);
+		next = next_authentic(arrival);
+	} while (next == link);
+
 	publish_data(arrival);
-	if (report)
-		return take_report(arrival, &datagram);
-	ringway_link_send_report(link, arrival->now, false);
-	return take_data(arrival, header, at + HEADER_BYTES);
+	if (arrival->has_report || link->receiver.report_at < link->timer_at)
+		ringway_link_run(link, arrival->now);
+	spin_unlock(&link->lock);
+	return next;
 }
 
 static bool is_marked(const struct sk_buff *skb)
@@ -236,12 +272,11 @@ void ringway_port_receive(struct ringway_udp *udp, struct sk_buff *skb)
 {
 	struct arrival arrival = { container_of(udp, struct ringway_port, udp), skb,
 				   is_marked(skb) };
-	u32 step = skb_is_gso(skb) ? skb_shinfo(skb)->gso_size : skb->len, at = 0;
+	struct ringway_link *link = next_authentic(&arrival);
 
-	do {
-		ringway_count(take(&arrival, at, min(step, skb->len - at)), 1);
-		at += step;
-	} while (at < skb->len);
-	switch_link(&arrival, NULL);
+	if (unlikely(!skb->len))
+		ringway_count(RINGWAY_DROP_TRUNCATED, 1);
+	while (link)
+		link = take_run(&arrival, link);
 	napi_consume_skb(skb, 1);
 }
