@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Active messages through the module.
 
+# The debug kernel is a 6.12 too.
+kernels() { echo 6.1 debug; }
+
 machine() {
 	drive 18 16M
 }

@@ -68,6 +68,7 @@ suite_meter() {
 test_mem_prints_rates() {
 	local lines
 
+	stock_kernels_only
 	fake-imc run 100000000 25000000 &
 	trap 'kill $!' EXIT
 	lines=$(as_user 1000 ringway mem --interval 1ms --count 3 --json)
@@ -110,6 +111,7 @@ count_words() {
 test_wordcount_agrees_with_wc() {
 	local text=$scratch/text
 
+	stock_kernels_only
 	ringway nvme claim 00:18.0 --write
 	: >"$text"
 	count_words "$text" 4

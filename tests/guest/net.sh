@@ -45,6 +45,7 @@ messages() {
 test_nothing_is_lost_repeated_or_reordered_over_ipv6_with_mtu_1280() {
 	local resent replayed
 
+	stock_kernels_only
 	impair 1280
 	resent=$(total resent) replayed=$(total dropped_replayed)
 	RINGWAY_INTERFACE=fd00:1::/64 MESSAGES=$(messages) quietly net_traffic

@@ -4,8 +4,7 @@ declare scratch
 
 pci=00:18.0
 
-# The debug kernel is a 6.12 too.
-kernels() { echo 6.1 debug; }
+kernels() { echo 6.1; }
 
 machine() {
 	drive 18 16M

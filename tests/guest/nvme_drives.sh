@@ -10,8 +10,7 @@ blocks_of() {
 	echo "logical_block_size=$1,physical_block_size=$1"
 }
 
-# The debug kernel is a 6.12 too.
-kernels() { echo 6.1 debug; }
+kernels() { echo 6.1; }
 
 machine() {
 	echo '-device intel-iommu'

@@ -4,6 +4,9 @@ declare scratch
 
 pci=00:18.0
 
+# The debug kernel is a 6.12 too.
+kernels() { echo 6.1 debug; }
+
 machine() {
 	drive 18 16M
 }
@@ -112,6 +115,7 @@ test_overruns_change_nothing() {
 test_a_write_past_the_grant_changes_nothing() {
 	local reason='no grant covers block 10000, at byte 5120000'
 
+	stock_kernels_only
 	ringway nvme grant $pci --user 1001 --blocks 0:10000 --write
 	ringway nvme read $pci --length 5M >"$scratch/before"
 	head -c 5120001 /dev/urandom >"$scratch/long"
@@ -124,6 +128,7 @@ test_a_write_past_the_grant_changes_nothing() {
 }
 
 test_write_flushes_and_counters_show_it() {
+	stock_kernels_only
 	ringway nvme counters $pci --reset >/dev/null
 	head -c 4096 /dev/zero | ringway nvme write $pci
 	equal "$(ringway nvme counters --json | jq -c 'map([.reads, .writes, .written_bytes, .others])')" \
@@ -131,6 +136,7 @@ test_write_flushes_and_counters_show_it() {
 }
 
 test_users_see_only_their_own_queues() {
+	stock_kernels_only
 	mkfifo "$scratch/input"
 	ringway nvme write $pci <"$scratch/input" &
 	exec 3>"$scratch/input"

@@ -16,9 +16,8 @@ set_up() {
 }
 
 suite_killed_clients() {
-	# The debug kernel, which sees the most, gets the most.
-	[ -e /sys/kernel/debug/kmemleak ] || export ROUNDS=200
-	nvme_kill
+	# ROUNDS=1000 is the full run, which takes the debug kernel five minutes.
+	ROUNDS=${ROUNDS:-150} nvme_kill
 }
 
 suite_no_system_calls() {

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # ringway run, and the examples of messages.
 
-# The launcher asks little of the kernel, and am.sh has that on all three.
+# The launcher asks little of the kernel, and am.sh has that on the others.
 kernels() { echo 6.12; }
 
 # start_sleepers N [TRAPS]: a job in the background, each rank of which has a child.
