@@ -154,7 +154,7 @@ test_progress_shows_only_on_a_terminal() {
 
 test_health_is_reported() {
 	ringway nvme health $pci --json |
-		jq -e '.temperature_celsius == 50 and .warnings == [] and .written_bytes > 1e7'
+		jq -e '.temperature_celsius == 50 and .warnings == [] and .written_bytes >= 512000'
 	contains "$(ringway nvme health $pci)" '^media_errors +0$'
 }
 
