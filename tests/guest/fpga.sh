@@ -65,11 +65,6 @@ echoes() {
 	cmp "$scratch/replies" /tmp/jobs
 }
 
-# The debug kernel is there for the module, and starts commands slowly.
-stock_kernels_only() {
-	[ ! -e /sys/kernel/debug/kmemleak ] || skip "the stock kernels run this"
-}
-
 suite_jobs() { fpga_jobs; }
 suite_boards() { fpga_boards; }
 suite_abi() { fpga_abi; }

@@ -6,7 +6,7 @@ declare scratch
 
 parameters=/sys/module/fake_uncore/parameters
 
-# Four CPUs make the debug kernel slow. "tests/harness/scenario boot FILE debug" runs it there.
+# Four CPUs make the debug kernel slow. "KERNELS=debug tests/run mem_events" runs it there.
 kernels() { echo 6.12; }
 
 # A Skylake-SP with two sockets of two cores.

@@ -9,10 +9,6 @@ set_up() {
 	two_hosts 1500
 }
 
-total() {
-	ringway cc show --json | jq ".totals[] | select(.name == \"$1\").value"
-}
-
 # quietly COMMAND...: a Check program as one test.
 quietly() {
 	"$@" | sed 's/^/> /'

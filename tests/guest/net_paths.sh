@@ -18,10 +18,6 @@ set_up() {
 	printf '10.0.1.1 host0\n10.0.2.1 host1\n' >>/etc/hosts
 }
 
-total() {
-	ringway cc show --json | jq ".totals[] | select(.name == \"$1\").value"
-}
-
 traffic() {
 	MESSAGES=2000 net_traffic | sed 's/^/> /'
 }

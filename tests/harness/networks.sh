@@ -51,3 +51,8 @@ routed_hosts() {
 	done
 	await_hosts
 }
+
+# total NAME: one of the module's counters of datagrams.
+total() {
+	ringway cc show --json | jq ".totals[] | select(.name == \"$1\").value"
+}
