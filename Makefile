@@ -147,7 +147,7 @@ module: build/guest/6.12/ringway.ko
 	cp $< build/
 endif
 
-include tools/install.mk
+include $(wildcard tools/*.mk)
 
 # Tests and benchmarks
 
