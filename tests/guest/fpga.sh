@@ -101,6 +101,8 @@ test_run_writes_replies_in_order_within_the_input_buffer() {
 	stock_kernels_only
 	emulate 192.0.2.2 --queue 0
 	emulate 192.0.2.3 --queue 0 --rate 20M
+	# An emulator that moved to another CPU could overtake its own datagrams.
+	cat "$scratch"/*.pid | xargs -n 1 taskset -p 1
 	ringway fpga add 192.0.2.2
 	ringway fpga add 192.0.2.3 --rate 20M
 	echoes dummy
@@ -132,13 +134,21 @@ test_run_explains_bad_input_and_heeds_an_interrupt() {
 }
 
 test_the_example_convolves_an_image_over_two_boards() {
+	local report
+
 	stock_kernels_only
 	emulate 192.0.2.2
 	emulate 192.0.2.3
 	ringway fpga add 192.0.2.2
 	ringway fpga add 192.0.2.3
 	eventually boards_are 'all(.state == "up")'
-	equal "$(as_user 1000 convolve 600 400)" "600 x 400 pixels in 6 tiles on 2 boards: the same as the CPU's"
+	# A board whose first answer was late seems slow, until its keepalives have shown otherwise.
+	for _ in {1..20}; do
+		report=$(as_user 1000 convolve 600 400)
+		contains "$report" "^600 x 400 pixels in 6 tiles on [12] boards?: the same as the CPU's$"
+		[[ $report != *'2 boards'* ]] || break
+	done
+	contains "$report" '2 boards'
 }
 
 test_a_board_behind_a_router_gets_two_runs_and_survives_losing_its_route() {

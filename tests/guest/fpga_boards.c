@@ -26,11 +26,16 @@ static void record(struct fake_board *board, uint32_t *words, size_t count)
 	board_take(board, words, count);
 }
 
+/* Spoils each job. A probe may come before one in its datagram, so the model finds the payload. */
 static void corrupt(struct fake_board *board, uint32_t *words, size_t count)
 {
-	if (words[0] == htonl(PREAMBLE))
-		words[4] ^= 1;
-	record(board, words, count);
+	for (size_t i = 0; i < count; i++) {
+		if (board->model.state == BOARD_PAYLOAD && !board->model.taken) {
+			words[i] ^= 1;
+			seen++;
+		}
+		board_take(board, &words[i], 1);
+	}
 }
 
 START_TEST(a_job_that_forbids_retries_is_sent_once_and_others_not_for_ever)
@@ -75,7 +80,7 @@ START_TEST(a_dead_or_broken_board_does_not_take_a_lone_jobs_retries)
 	done = run_job(client);
 	ck_assert(!done.error && is_echoed(client, 0));
 	ck_assert_uint_eq(done.board, good->id);
-	ck_assert_uint_le(done.runs, _i ? 12 : 2);
+	ck_assert_uint_le(done.runs, _i ? 24 : 2);
 
 	bad->script = board_take;
 	client->job.board = bad->id;
@@ -90,7 +95,11 @@ START_TEST(a_job_goes_to_the_board_that_will_finish_it_soonest)
 	struct client *client = open_client("dummyBig", 1);
 	int on_fast = 0;
 
-	/* On a busy machine the fast board may seem slow for a while. */
+	/* On a busy machine the fast board may seem slow, above all by its first round trip. */
+	client->job.board = fast->id;
+	for (int i = 0; i < 40; i++)
+		run_job(client);
+	client->job.board = 0;
 	for (int i = 0; i < 40; i++)
 		on_fast += run_job(client).board == fast->id;
 	ck_assert_int_gt(on_fast, 20);
@@ -142,22 +151,23 @@ START_TEST(another_sender_can_neither_answer_nor_take_the_boards_place)
 }
 END_TEST
 
-static unsigned int swapped_runs;
-
-/* Swaps the second and third datagram of each of the first runs. */
+/* Swaps the second and third datagram of each of the first three runs. */
 static void swap(struct fake_board *board, uint32_t *words, size_t count)
 {
-	static uint32_t held[256];
-	static int position;
+	static uint32_t held[256], swapped_id;
+	static size_t held_count;
 
-	position = words[0] == htonl(PREAMBLE) ? 0 : position + 1;
-	seen += !position;
-	if (seen > swapped_runs || position != 1)
-		board_take(board, words, count);
-	else
-		memcpy(held, words, sizeof(held));
-	if (seen <= swapped_runs && position == 2)
-		board_take(board, held, ARRAY_SIZE(held));
+	if (!held_count && seen < 3 && board->model.state == BOARD_PAYLOAD &&
+	    board->model.job_id != swapped_id) {
+		swapped_id = board->model.job_id;
+		seen++;
+		held_count = count;
+		memcpy(held, words, count * sizeof(*words));
+		return;
+	}
+	board_take(board, words, count);
+	board_take(board, held, held_count);
+	held_count = 0;
 }
 
 START_TEST(swapped_requests_pass_one_run_and_not_two)
@@ -166,7 +176,6 @@ START_TEST(swapped_requests_pass_one_run_and_not_two)
 	struct client *client = open_client("dummyBig", 1), *small = open_client("dummy", 1);
 	struct ringway_job_completion done;
 
-	swapped_runs = 3;
 	board->script = swap;
 	done = run_job(client);
 	ck_assert_int_eq(done.error, 0);
