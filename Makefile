@@ -26,7 +26,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers
 INCLUDES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iuapi -Ilibshim/include
 LIB_PACKAGES := libnl-genl-3.0
-CLI_PACKAGES := json-c ncursesw smartcols
+CLI_PACKAGES := json-c ncursesw smartcols blkid
 
 # $(call objects,PATTERN) and $(call programs,PATTERN), for the sources that match
 objects = $(patsubst %.c,build/obj/%.o,$(wildcard $(1)))
@@ -189,7 +189,7 @@ bench:
 lint:
 	tools/packages lint
 	+USER_FLAGS='-std=gnu11 $(WARNINGS) $(INCLUDES) -Ilibshim -idirafterkmod $(CC_LIST)' \
-		 PACKAGES='$(LIB_PACKAGES) $(CLI_PACKAGES) pmix' \
+		 PACKAGES='$(LIB_PACKAGES) $(CLI_PACKAGES) libfabric pmix' \
 		tools/lint
 
 # kbuild's own checks, in a tree of their own because they change the flags.
