@@ -5,9 +5,11 @@
 
 #include "core/netlink.h"
 
+/* Where a dump goes on. @command is the request's, for listings that share their code. */
 struct ringway_cursor {
-	unsigned long outer;
+	u64 outer;
 	unsigned long inner;
+	u8 command;
 };
 
 /**
@@ -16,12 +18,14 @@ struct ringway_cursor {
  * @RINGWAY_ROW_TOO_LONG: try it again in the next message
  * @RINGWAY_ROWS_NEXT: there is none; go on with the next outer one
  * @RINGWAY_ROWS_END: there are no more
+ * @RINGWAY_ROWS_KILLED: the caller was, while it waited for a lock
  */
 enum ringway_row {
 	RINGWAY_ROW_ADDED,
 	RINGWAY_ROW_TOO_LONG,
 	RINGWAY_ROWS_NEXT,
-	RINGWAY_ROWS_END
+	RINGWAY_ROWS_END,
+	RINGWAY_ROWS_KILLED,
 };
 
 static inline enum ringway_row ringway_row(bool failed)
@@ -33,6 +37,7 @@ static inline enum ringway_row ringway_row(bool failed)
 int ringway_dump(struct sk_buff *skb, struct netlink_callback *cb,
 		 enum ringway_row (*put)(struct sk_buff *skb, struct ringway_cursor *at));
 
+bool ringway_may_see_all(void);
 bool ringway_may_see(kuid_t owner);
 int ringway_put_uid(struct sk_buff *skb, kuid_t uid);
 

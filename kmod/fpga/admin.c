@@ -2,6 +2,7 @@
 /* The netlink commands: adding, removing and listing boards. */
 #include <linux/ctype.h>
 
+#include "core/dump.h"
 #include "fpga/admin.h"
 #include "fpga/job.h"
 
@@ -244,34 +245,23 @@ static int put_state(struct sk_buff *skb, const struct ringway_board *board)
 	return err;
 }
 
-static int put_board(struct sk_buff *skb, struct netlink_callback *cb,
-		     const struct ringway_board *board)
+static enum ringway_row put_board(struct sk_buff *skb, struct ringway_cursor *at)
 {
-	void *header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
-				   &ringway_family, NLM_F_MULTI, RINGWAY_CMD_FPGA_GET_BOARDS);
+	enum ringway_row row = RINGWAY_ROWS_END;
+	const struct ringway_board *board;
 
-	if (!header)
-		return -EMSGSIZE;
-	if (put_settings(skb, board) || put_state(skb, board)) {
-		genlmsg_cancel(skb, header);
-		return -EMSGSIZE;
+	if (mutex_lock_killable(&admin_lock))
+		return RINGWAY_ROWS_KILLED;
+	board = find_from(at->inner);
+	if (board) {
+		at->inner = board->id;
+		row = ringway_row(put_settings(skb, board) || put_state(skb, board));
 	}
-	genlmsg_end(skb, header);
-	return 0;
+	mutex_unlock(&admin_lock);
+	return row;
 }
 
 int ringway_fpga_dump_boards(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	int err = mutex_lock_killable(&admin_lock);
-	struct ringway_board *board;
-
-	if (err)
-		return err;
-	while (!err && (board = find_from(cb->args[0]))) {
-		err = put_board(skb, cb, board);
-		if (!err)
-			cb->args[0] = board->id + 1UL;
-	}
-	mutex_unlock(&admin_lock);
-	return err && skb->len ? skb->len : err;
+	return ringway_dump(skb, cb, put_board);
 }

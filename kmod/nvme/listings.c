@@ -7,82 +7,14 @@
 
 /**
  * struct listing - one kind of dump
- * @command: of its messages
  * @find: gives the controller's first item at or after *@index that the caller
  *        may see, and its index; or NULL
  * @put: adds an item's attributes; not 0 if they do not fit
  */
 struct listing {
-	u8 command;
 	void *(*find)(struct ringway_controller *controller, unsigned long *index);
 	int (*put)(struct sk_buff *skb, void *item);
 };
-
-/* Where a dump goes on. */
-struct cursor {
-	u64 address;
-	unsigned long index;
-};
-
-static int put_item(struct sk_buff *skb, struct netlink_callback *cb, const struct listing *listing,
-		    struct ringway_controller *controller, void *item)
-{
-	void *header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
-				   &ringway_family, NLM_F_MULTI, listing->command);
-
-	if (!header)
-		return -EMSGSIZE;
-	if (ringway_put_u64(skb, RINGWAY_A_PCI, controller->address) || listing->put(skb, item)) {
-		genlmsg_cancel(skb, header);
-		return -EMSGSIZE;
-	}
-	genlmsg_end(skb, header);
-	return 0;
-}
-
-static int dump_controller(struct sk_buff *skb, struct netlink_callback *cb,
-			   const struct listing *listing, struct ringway_controller *controller)
-{
-	struct cursor *cursor = (struct cursor *)cb->ctx;
-	int err = mutex_lock_killable(&controller->lock);
-	void *item;
-
-	if (err)
-		return err;
-	if (cursor->address != controller->address)
-		*cursor = (struct cursor){ .address = controller->address };
-
-	while ((item = listing->find(controller, &cursor->index))) {
-		err = put_item(skb, cb, listing, controller, item);
-		if (err)
-			break;
-		cursor->index++;
-	}
-	mutex_unlock(&controller->lock);
-
-	if (!err)
-		*cursor = (struct cursor){ .address = controller->address + 1 };
-	return err;
-}
-
-static int dump(struct sk_buff *skb, struct netlink_callback *cb, const struct listing *listing)
-{
-	struct cursor *cursor = (struct cursor *)cb->ctx;
-	struct ringway_controller *controller;
-	int err = 0;
-
-	BUILD_BUG_ON(sizeof(*cursor) > sizeof(cb->ctx));
-	while (!err && (controller = ringway_controller_find_from(cursor->address))) {
-		err = dump_controller(skb, cb, listing, controller);
-		ringway_controller_put(controller);
-	}
-	return err == -EMSGSIZE && skb->len ? skb->len : err;
-}
-
-static bool caller_is_admin(void)
-{
-	return ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
-}
 
 static int put_counters(struct sk_buff *skb, const struct ringway_queue_counters *counters)
 {
@@ -121,14 +53,6 @@ static int put_controller(struct sk_buff *skb, void *item)
 	       put_counters(skb, &counters);
 }
 
-int ringway_nvme_dump_controllers(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	static const struct listing listing = { RINGWAY_CMD_NVME_GET_CONTROLLERS, find_controller,
-						put_controller };
-
-	return dump(skb, cb, &listing);
-}
-
 static void *find_namespace(struct ringway_controller *controller, unsigned long *index)
 {
 	struct ringway_inventory *inventory = &controller->inventory;
@@ -148,20 +72,12 @@ static int put_namespace(struct sk_buff *skb, void *item)
 	       ringway_put_u64(skb, RINGWAY_A_BLOCKS, ns->info.blocks);
 }
 
-int ringway_nvme_dump_namespaces(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	static const struct listing listing = { RINGWAY_CMD_NVME_GET_NAMESPACES, find_namespace,
-						put_namespace };
-
-	return dump(skb, cb, &listing);
-}
-
 static void *find_grant(struct ringway_controller *controller, unsigned long *index)
 {
 	struct ringway_grant *grant;
 
 	xa_for_each_start(&controller->grants, *index, grant, *index)
-		if (caller_is_admin() || ringway_grant_applies(grant, current_cred()))
+		if (ringway_may_see_all() || ringway_grant_applies(grant, current_cred()))
 			break;
 	return grant;
 }
@@ -181,20 +97,12 @@ static int put_grant(struct sk_buff *skb, void *item)
 	       nla_put_u32(skb, RINGWAY_A_QUEUES, grant->max_queues);
 }
 
-int ringway_nvme_dump_grants(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	static const struct listing listing = { RINGWAY_CMD_NVME_GET_GRANTS, find_grant,
-						put_grant };
-
-	return dump(skb, cb, &listing);
-}
-
 static void *find_queue(struct ringway_controller *controller, unsigned long *index)
 {
 	struct ringway_nvme_queue *queue;
 
 	xa_for_each_start(&controller->queues, *index, queue, *index)
-		if (caller_is_admin() || uid_eq(queue->drive->cred->fsuid, current_fsuid()))
+		if (ringway_may_see_all() || uid_eq(queue->drive->cred->fsuid, current_fsuid()))
 			break;
 	return queue;
 }
@@ -214,10 +122,47 @@ static int put_queue(struct sk_buff *skb, void *item)
 	       put_counters(skb, &counters);
 }
 
-int ringway_nvme_dump_queues(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	static const struct listing listing = { RINGWAY_CMD_NVME_GET_QUEUES, find_queue,
-						put_queue };
+static const struct listing listings[] = {
+	[RINGWAY_CMD_NVME_GET_CONTROLLERS] = { find_controller, put_controller },
+	[RINGWAY_CMD_NVME_GET_NAMESPACES] = { find_namespace, put_namespace },
+	[RINGWAY_CMD_NVME_GET_GRANTS] = { find_grant, put_grant },
+	[RINGWAY_CMD_NVME_GET_QUEUES] = { find_queue, put_queue },
+};
 
-	return dump(skb, cb, &listing);
+static enum ringway_row put_item(struct sk_buff *skb, struct ringway_cursor *at,
+				 struct ringway_controller *controller)
+{
+	const struct listing *listing = &listings[at->command];
+	void *item;
+
+	if (at->outer != controller->address) {
+		at->outer = controller->address;
+		at->inner = 0;
+	}
+	item = listing->find(controller, &at->inner);
+	if (!item)
+		return RINGWAY_ROWS_NEXT;
+	return ringway_row(ringway_put_u64(skb, RINGWAY_A_PCI, controller->address) ||
+			   listing->put(skb, item));
+}
+
+static enum ringway_row put_row(struct sk_buff *skb, struct ringway_cursor *at)
+{
+	struct ringway_controller *controller = ringway_controller_find_from(at->outer);
+	enum ringway_row row = RINGWAY_ROWS_KILLED;
+
+	if (!controller)
+		return RINGWAY_ROWS_END;
+	if (!mutex_lock_killable(&controller->lock)) {
+		row = put_item(skb, at, controller);
+		mutex_unlock(&controller->lock);
+	}
+	ringway_controller_put(controller);
+	return row;
+}
+
+/* For each command of the table above. */
+int ringway_nvme_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return ringway_dump(skb, cb, put_row);
 }

@@ -18,10 +18,10 @@ static const struct genl_ops commands[] = {
 			ringway_nvme_queue_policy),
 	RINGWAY_COMMAND(RINGWAY_CMD_NVME_GET_HEALTH, ringway_nvme_do_get_health,
 			ringway_nvme_pci_policy),
-	{ .cmd = RINGWAY_CMD_NVME_GET_CONTROLLERS, .dumpit = ringway_nvme_dump_controllers },
-	{ .cmd = RINGWAY_CMD_NVME_GET_NAMESPACES, .dumpit = ringway_nvme_dump_namespaces },
-	{ .cmd = RINGWAY_CMD_NVME_GET_GRANTS, .dumpit = ringway_nvme_dump_grants },
-	{ .cmd = RINGWAY_CMD_NVME_GET_QUEUES, .dumpit = ringway_nvme_dump_queues },
+	{ .cmd = RINGWAY_CMD_NVME_GET_CONTROLLERS, .dumpit = ringway_nvme_dump },
+	{ .cmd = RINGWAY_CMD_NVME_GET_NAMESPACES, .dumpit = ringway_nvme_dump },
+	{ .cmd = RINGWAY_CMD_NVME_GET_GRANTS, .dumpit = ringway_nvme_dump },
+	{ .cmd = RINGWAY_CMD_NVME_GET_QUEUES, .dumpit = ringway_nvme_dump },
 	{}
 };
 

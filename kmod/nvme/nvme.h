@@ -27,9 +27,6 @@ int ringway_nvme_do_revoke(struct sk_buff *skb, struct genl_info *info);
 int ringway_nvme_do_reset_counters(struct sk_buff *skb, struct genl_info *info);
 int ringway_nvme_do_get_health(struct sk_buff *skb, struct genl_info *info);
 
-int ringway_nvme_dump_controllers(struct sk_buff *skb, struct netlink_callback *cb);
-int ringway_nvme_dump_namespaces(struct sk_buff *skb, struct netlink_callback *cb);
-int ringway_nvme_dump_grants(struct sk_buff *skb, struct netlink_callback *cb);
-int ringway_nvme_dump_queues(struct sk_buff *skb, struct netlink_callback *cb);
+int ringway_nvme_dump(struct sk_buff *skb, struct netlink_callback *cb);
 
 #endif
