@@ -4,6 +4,7 @@
 #include <linux/uaccess.h>
 
 #include "core/ioctl.h"
+#include "core/trace.h"
 
 /* Records why @call failed, and returns @error. */
 int ringway_fail(struct ringway_call *call, int error, const char *format, ...)
@@ -74,6 +75,7 @@ long ringway_dispatch(const struct ringway_ioctl *table, void *object, unsigned 
 		ret = row->handler(object, args, &call);
 	if (!ret)
 		ret = copy_result_out(user, args, min_t(size_t, header.size, row->size), call.file);
+	trace_ringway_ioctl(command, ret, ret < 0 ? call.reason : "");
 	if (ret >= 0)
 		return ret;
 

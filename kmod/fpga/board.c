@@ -12,6 +12,7 @@
 #include <net/route.h>
 
 #include "core/netlink.h"
+#include "core/trace.h"
 #include "fpga/job.h"
 
 #define DATAGRAM_BYTES (RINGWAY_REQUEST_DATAGRAM_WORDS * 4)
@@ -151,8 +152,10 @@ static u64 serve(struct ringway_board *board, bool can_send)
 		next = link->next_send;
 	else
 		next = can_send ? send_datagram(board) : note_blocked(board, now);
-	if (was_up && !link->up)
+	if (was_up && !link->up) {
+		trace_ringway_fpga_board(board->id, false);
 		ringway_sweep_by(now);
+	}
 	return next;
 }
 
@@ -178,6 +181,7 @@ static void take_datagram(struct ringway_board *board, struct sk_buff *skb)
 {
 	const struct ringway_address *peer = &board->path.peer;
 	struct ringway_link *link = &board->link;
+	bool was_up = link->up;
 	const u8 *data = NULL;
 
 	if (ip_hdr(skb)->saddr == peer->ip[3] && ntohs(udp_hdr(skb)->source) == peer->port &&
@@ -189,6 +193,8 @@ static void take_datagram(struct ringway_board *board, struct sk_buff *skb)
 	}
 
 	ringway_link_receive(link, ntohs(ip_hdr(skb)->id), data, skb->len, ktime_get_ns());
+	if (unlikely(link->up != was_up))
+		trace_ringway_fpga_board(board->id, link->up);
 	if (board->wake <= link->next_send)
 		return;
 	if (ringway_link_is_healthy(link) && ringway_has_work(board))

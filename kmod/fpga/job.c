@@ -5,6 +5,7 @@
 #include <linux/random.h>
 #include <linux/siphash.h>
 
+#include "core/trace.h"
 #include "fpga/copy.h"
 #include "fpga/job.h"
 
@@ -42,6 +43,7 @@ static __always_inline void complete_job(struct ringway_job *job, int error)
 	struct ringway_jobs *ring = lane->ring;
 	u32 words = lane->module.request_words;
 
+	trace_ringway_fpga_complete(job->tag, job->board, job->runs, error);
 	*ringway_jobs_post(ring) = (struct ringway_job_completion){ job->tag, error, job->board,
 								    job->runs, words };
 	if (lane->has_deadline)
@@ -85,6 +87,7 @@ static noinline void run_again(struct ringway_job *job, int error)
 		complete_job(job, error);
 		return;
 	}
+	trace_ringway_fpga_retry(job->tag, job->board, job->runs, error);
 	list_add(&job->node, &lane->jobs);
 	ringway_lane_grow(lane, 1);
 	ringway_jobs_touch(lane->ring);

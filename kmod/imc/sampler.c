@@ -7,6 +7,7 @@
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 
+#include "core/trace.h"
 #include "imc/page.h"
 #include "imc/sampler.h"
 
@@ -114,15 +115,19 @@ static int read_figures(struct ringway_sampler *sampler)
 
 static int publish_if_due(struct ringway_sampler *sampler)
 {
+	const struct ringway_mem_page *figures = &sampler->figures;
 	int err;
 
 	if (sampler->suspended ||
 	    ktime_get_ns() - sampler->page->sample.time_ns < RINGWAY_MEM_INTERVAL_NS)
 		return 0;
 	err = read_figures(sampler);
-	if (!err)
-		ringway_mem_publish(sampler->page, &sampler->figures);
-	return err;
+	if (err)
+		return err;
+	ringway_mem_publish(sampler->page, figures);
+	trace_ringway_mem_snapshot(figures->sample.read_bytes, figures->sample.write_bytes,
+				   figures->gaps);
+	return 0;
 }
 
 static void mend(struct ringway_sampler *sampler)

@@ -7,6 +7,7 @@
  * is submitted than the completion ring has room for: a process that never
  * reads it cannot stall the controller.
  */
+#include "core/trace.h"
 #include "nvme/queue.h"
 
 /* A slot is 0 while its id is free. Otherwise it has these bits, and the mapping in use if any. */
@@ -195,6 +196,10 @@ static __always_inline int submit_locked(struct ringway_nvme_queue *queue)
 		writel(guard->tail, queue->sq_doorbell);
 		WRITE_ONCE(queue->status->sq_head, guard->tail);
 	}
+	/* The test keeps the arguments from being worked out while nobody traces. */
+	if (trace_ringway_nvme_submit_enabled())
+		trace_ringway_nvme_submit(queue->drive->controller->address, queue->id,
+					  distance(queue, tail, guard->tail), err);
 	return err;
 }
 

@@ -9,6 +9,7 @@
 #include <linux/delay.h>
 #include <linux/moduleparam.h>
 
+#include "core/trace.h"
 #include "nvme/controller.h"
 #include "nvme/queue.h"
 
@@ -45,6 +46,7 @@ static void enter_state(struct ringway_controller *controller, enum ringway_cont
 	struct ringway_nvme_queue *queue;
 	unsigned long id;
 
+	trace_ringway_nvme_stop(controller->address, state, error);
 	controller->state = state;
 	wake_up_all(&controller->resumed);
 	xa_for_each(&controller->queues, id, queue) {
@@ -118,6 +120,7 @@ static int restart(struct ringway_controller *controller)
 		controller->state = RINGWAY_CONTROLLER_LIVE;
 		err = ringway_inventory_confirm(controller);
 	}
+	trace_ringway_nvme_restart(controller->address, err);
 	if (!err) {
 		controller->resets++;
 		return 0;
