@@ -12,8 +12,6 @@
 #include <linux/ringway.h>
 #include <linux/tracepoint.h>
 
-#define RINGWAY_TRACE_PCI(pci) (pci) >> 16, (pci) >> 8 & 0xff, (pci) >> 3 & 0x1f, (pci)&7
-
 /* clang-format off */
 
 TRACE_EVENT(ringway_ioctl,
