@@ -42,6 +42,24 @@ void ringway_fs_put(void)
 	simple_release_fs(&ringway_mount, &ringway_mount_users);
 }
 
+static struct file *file_alloc(const char *name, const struct file_operations *fops)
+{
+	struct inode *inode;
+	struct file *file;
+	/* A group outlives the last context, and its caller may have none. */
+	int err = ringway_fs_get();
+
+	if (err)
+		return ERR_PTR(err);
+	inode = alloc_anon_inode(ringway_mount->mnt_sb);
+	file = IS_ERR(inode) ? ERR_CAST(inode) :
+			       alloc_file_pseudo(inode, ringway_mount, name, O_RDWR, fops);
+	if (IS_ERR(file) && !IS_ERR(inode))
+		iput(inode);
+	ringway_fs_put();
+	return file;
+}
+
 /**
  * ringway_file_create() - make @object the result of an ioctl
  * @call: the ioctl
@@ -49,27 +67,28 @@ void ringway_fs_put(void)
  * @fops: the file's operations
  * @object: its private data, which @fops->release owns if this succeeds
  *
- * Context: the caller holds a reference to a context.
+ * The descriptor is reserved here, since a join cannot be undone for lack of one.
+ *
  * Return: 0 or a negative errno.
  */
 int ringway_file_create(struct ringway_call *call, const char *name,
 			const struct file_operations *fops, void *object)
 {
-	struct inode *inode = alloc_anon_inode(ringway_mount->mnt_sb);
+	int fd = get_unused_fd_flags(O_CLOEXEC);
 	struct file *file;
 
-	if (IS_ERR(inode))
-		return PTR_ERR(inode);
-
-	file = alloc_file_pseudo(inode, ringway_mount, name, O_RDWR, fops);
+	if (fd < 0)
+		return fd;
+	file = file_alloc(name, fops);
 	if (IS_ERR(file)) {
-		iput(inode);
+		put_unused_fd(fd);
 		return PTR_ERR(file);
 	}
 	/* The last fput() drops it. */
 	__module_get(fops->owner);
 	file->private_data = object;
 	call->file = file;
+	call->fd = fd;
 	return 0;
 }
 

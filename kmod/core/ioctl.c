@@ -38,19 +38,15 @@ static int copy_args_in(const struct ringway_ioctl *row, const struct ringway_io
 	return err;
 }
 
-static int copy_result_out(void __user *user, const void *args, size_t size, struct file *file)
+static int copy_result_out(void __user *user, const void *args, size_t size,
+			   struct ringway_call *call)
 {
-	int fd;
-
 	if (copy_to_user(user, args, size))
 		return -EFAULT;
-	if (!file)
+	if (!call->file)
 		return 0;
-
-	fd = get_unused_fd_flags(O_CLOEXEC);
-	if (fd >= 0)
-		fd_install(fd, file);
-	return fd;
+	fd_install(call->fd, call->file);
+	return call->fd;
 }
 
 long ringway_dispatch(const struct ringway_ioctl *table, void *object, unsigned int command,
@@ -74,13 +70,15 @@ long ringway_dispatch(const struct ringway_ioctl *table, void *object, unsigned 
 	if (!ret)
 		ret = row->handler(object, args, &call);
 	if (!ret)
-		ret = copy_result_out(user, args, min_t(size_t, header.size, row->size), call.file);
+		ret = copy_result_out(user, args, min_t(size_t, header.size, row->size), &call);
 	trace_ringway_ioctl(command, ret, ret < 0 ? call.reason : "");
 	if (ret >= 0)
 		return ret;
 
-	if (call.file)
+	if (call.file) {
+		put_unused_fd(call.fd);
 		fput(call.file);
+	}
 	if (header.reason && call.reason[0] &&
 	    copy_to_user(u64_to_user_ptr(header.reason), call.reason, sizeof(call.reason)))
 		return -EFAULT;

@@ -12,10 +12,12 @@
  * struct ringway_call - what an ioctl handler hands back besides its arguments
  * @file: a new object, whose descriptor becomes the ioctl's result. It is
  *        installed once nothing can fail any more, and put if something does.
+ * @fd: reserved for @file
  * @reason: why the call failed
  */
 struct ringway_call {
 	struct file *file;
+	int fd;
 	char reason[RINGWAY_REASON_SIZE];
 };
 
