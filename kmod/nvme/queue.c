@@ -310,6 +310,9 @@ void ringway_queue_retire(struct ringway_nvme_queue *queue, int error)
 /* All three steps, for this queue alone. */
 void ringway_queue_end(struct ringway_nvme_queue *queue, int error)
 {
+	/* One that never got its id counts as retired, and may lack its pages. */
+	if (queue->retired)
+		return;
 	ringway_queue_bar(queue);
 	ringway_queue_delete(queue);
 	ringway_queue_retire(queue, error);
