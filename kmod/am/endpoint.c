@@ -4,9 +4,10 @@
 #include <linux/module.h>
 #include <linux/nospec.h>
 #include <linux/poll.h>
+#include <linux/shmem_fs.h>
 #include <linux/slab.h>
 
-#include "am/endpoint.h"
+#include "am/peers.h"
 #include "core/file.h"
 
 static void endpoint_leave(struct mmu_notifier *notifier, struct mm_struct *mm)
@@ -15,6 +16,8 @@ static void endpoint_leave(struct mmu_notifier *notifier, struct mm_struct *mm)
 
 	ringway_roster_leave(endpoint->group->roster, endpoint->rank, endpoint);
 	ringway_remote_leave(endpoint, false);
+	if (endpoint->peers)
+		ringway_peers_leave(endpoint->peers);
 }
 
 static const struct mmu_notifier_ops endpoint_notifier_ops = {
@@ -26,6 +29,11 @@ static void endpoint_free(struct ringway_endpoint *endpoint)
 	/* This calls endpoint_leave(), unless the process's exit has. */
 	mmu_notifier_unregister(&endpoint->notifier, endpoint->notifier.mm);
 	ringway_ranks_remove(endpoint);
+	if (endpoint->peers) {
+		/* Its peers hold the group for the doorbell, and need none of this. */
+		shmem_truncate_range(file_inode(endpoint->group->channels), 0, -1);
+		ringway_peers_destroy(endpoint->peers);
+	}
 	if (endpoint->port)
 		ringway_port_put(endpoint->port);
 	ringway_group_put(endpoint->group);
@@ -40,35 +48,38 @@ static int endpoint_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-static int map_control(struct ringway_endpoint *endpoint, struct vm_area_struct *vma)
+int ringway_map_control(struct ringway_group *group, const struct ringway_region *region,
+			struct vm_area_struct *vma)
 {
-	int err = ringway_vma_prepare(vma, &endpoint->control, true);
+	int err = ringway_vma_prepare(vma, region, true);
 
 	if (err)
 		return err;
-	return ringway_vma_insert(vma, 0, endpoint->group->roster->control,
-				  endpoint->control.length);
+	return ringway_vma_insert(vma, 0, group->roster->control, region->length);
 }
 
-static int map_channels(struct ringway_endpoint *endpoint, struct vm_area_struct *vma)
+int ringway_map_channels(struct file *channels, const struct ringway_region *region,
+			 struct vm_area_struct *vma)
 {
-	int err = ringway_vma_prepare(vma, &endpoint->channels, true);
+	int err = ringway_vma_prepare(vma, region, true);
 
 	if (err)
 		return err;
-	vma_set_file(vma, endpoint->group->channels);
+	vma_set_file(vma, channels);
+	vma->vm_pgoff = 0;
 	return call_mmap(vma->vm_file, vma);
 }
 
 static int endpoint_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct ringway_endpoint *endpoint = file->private_data;
+	struct ringway_peers *peers = ringway_endpoint_peers(endpoint);
 
 	if (ringway_vma_is(vma, &endpoint->control))
-		return map_control(endpoint, vma);
+		return ringway_map_control(endpoint->group, &endpoint->control, vma);
 	if (ringway_vma_is(vma, &endpoint->channels))
-		return map_channels(endpoint, vma);
-	return ringway_remote_map(endpoint, vma);
+		return ringway_map_channels(endpoint->group->channels, &endpoint->channels, vma);
+	return peers ? ringway_peers_map(peers, vma) : ringway_remote_map(endpoint, vma);
 }
 
 static __poll_t endpoint_poll(struct file *file, poll_table *table)
@@ -87,10 +98,14 @@ static int endpoint_wake(void *object, void *data, struct ringway_call *call)
 	struct ringway_endpoint *endpoint = object;
 	struct ringway_roster *roster = endpoint->group->roster;
 	struct ringway_ioc_am_wake *args = data;
+	struct ringway_peers *peers = ringway_endpoint_peers(endpoint);
 	int err;
 
-	err = args->reserved ? -EINVAL :
-			       ringway_group_check_rank(endpoint->group, args->rank, call);
+	if (args->reserved)
+		return -EINVAL;
+	if (peers && args->rank)
+		return ringway_peers_wake(peers, args->rank, call);
+	err = ringway_group_check_rank(endpoint->group, args->rank, call);
 	if (!err)
 		ringway_roster_wake(roster, array_index_nospec(args->rank, roster->size));
 	return err;
@@ -107,6 +122,12 @@ static long endpoint_ioctl(struct file *file, unsigned int command, unsigned lon
 				  struct ringway_ioc_am_connect, link, 0),
 		RINGWAY_IOCTL_ROW(RINGWAY_AM_HANG_UP, ringway_remote_hang_up,
 				  struct ringway_ioc_header, reason, 0),
+		RINGWAY_IOCTL_ROW(RINGWAY_AM_INVITE, ringway_peers_invite,
+				  struct ringway_ioc_am_invite, ticket, 0),
+		RINGWAY_IOCTL_ROW(RINGWAY_AM_MEET, ringway_peers_connect,
+				  struct ringway_ioc_am_meet, reserved, 0),
+		RINGWAY_IOCTL_ROW(RINGWAY_AM_GET_PEER, ringway_peers_describe,
+				  struct ringway_ioc_am_get_peer, channels, 0),
 		{}
 	};
 
@@ -126,7 +147,7 @@ static const struct file_operations endpoint_fops = {
 
 int ringway_check_ring_bytes(u32 bytes, struct ringway_call *call)
 {
-	if (bytes && !(bytes % RINGWAY_AM_MIN_RING_BYTES) && bytes <= RINGWAY_AM_MAX_RING_BYTES)
+	if (ringway_is_ring_size(bytes))
 		return 0;
 	return ringway_fail(call, -EINVAL,
 			    "a ring's size is a multiple of %u bytes up to %u MiB, not %u",

@@ -17,11 +17,13 @@
  * @notifier: ends the rank with the address space that joined. The file's
  *            release would come too late: a child may hold the file, and a
  *            large process frees its memory for seconds before it closes files.
- * @control: where the control region is in the file. The links' regions follow.
+ * @control: where the control region is in the file. The links' or peers' regions follow.
  * @channels: where the channels are: at 0, as in the group's shared memory
- * @lock: protects @departed and the setting of @port. Nothing is allocated under it.
+ * @lock: protects @departed and the setting of @port and @peers. Nothing is
+ *        allocated under it.
  * @departed: the rank has gone
  * @port: a reference, once it listens (release)
+ * @peers: once it has a ticket (release)
  */
 struct ringway_endpoint {
 	struct ringway_group *group;
@@ -34,6 +36,7 @@ struct ringway_endpoint {
 	struct mutex lock;
 	bool departed;
 	struct ringway_port *port;
+	struct ringway_peers *peers;
 };
 
 static inline struct ringway_port *ringway_endpoint_port(struct ringway_endpoint *endpoint)
@@ -45,6 +48,10 @@ static inline struct ringway_port *ringway_endpoint_port(struct ringway_endpoint
 /* endpoint.c */
 int ringway_endpoint_create(void *group, void *data, struct ringway_call *call);
 int ringway_check_ring_bytes(u32 bytes, struct ringway_call *call);
+int ringway_map_control(struct ringway_group *group, const struct ringway_region *region,
+			struct vm_area_struct *vma);
+int ringway_map_channels(struct file *channels, const struct ringway_region *region,
+			 struct vm_area_struct *vma);
 
 /* remote.c */
 int ringway_remote_listen(void *endpoint, void *data, struct ringway_call *call);

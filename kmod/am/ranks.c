@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The list of this machine's ranks. */
-#include "am/endpoint.h"
+#include "am/peers.h"
 #include "core/dump.h"
 
 /* An endpoint in here lasts while the array's lock is held. */
@@ -17,18 +17,30 @@ void ringway_ranks_remove(struct ringway_endpoint *endpoint)
 		xa_erase(&ranks, endpoint->id);
 }
 
+static u64 bytes_in(const struct file *channels)
+{
+	return channels ? (u64)READ_ONCE(file_inode(channels)->i_blocks) * 512 : 0;
+}
+
 static int put_endpoint(struct sk_buff *skb, struct ringway_endpoint *endpoint)
 {
 	const struct ringway_port *port = ringway_endpoint_port(endpoint);
 	const struct ringway_group *group = endpoint->group;
-	u64 blocks = READ_ONCE(file_inode(group->channels)->i_blocks);
+	const struct ringway_peers *peers = ringway_endpoint_peers(endpoint);
+	u32 size = port ? port->size : group->roster->size;
+	u64 bytes = bytes_in(group->channels);
 
+	if (peers) {
+		size = ringway_peers_count(peers);
+		for (u32 rank = 1; rank < size; rank++)
+			bytes += bytes_in(peers->at[rank]->channels);
+	}
 	return nla_put_string(skb, RINGWAY_A_NAME, group->key.name) ||
 	       ringway_put_uid(skb, group->key.user) ||
 	       nla_put_u32(skb, RINGWAY_A_PID, pid_vnr(endpoint->pid)) ||
 	       nla_put_u32(skb, RINGWAY_A_RANK, port ? port->rank : endpoint->rank) ||
-	       nla_put_u32(skb, RINGWAY_A_SIZE, port ? port->size : group->roster->size) ||
-	       ringway_put_u64(skb, RINGWAY_A_BYTES, blocks * 512);
+	       nla_put_u32(skb, RINGWAY_A_SIZE, size) ||
+	       ringway_put_u64(skb, RINGWAY_A_BYTES, bytes);
 }
 
 static enum ringway_row put_rank(struct sk_buff *skb, struct ringway_cursor *at)

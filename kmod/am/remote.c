@@ -49,7 +49,7 @@ int ringway_remote_listen(void *object, void *data, struct ringway_call *call)
 static struct ringway_region link_region(const struct ringway_endpoint *endpoint,
 					 const struct ringway_port *port, u64 rank)
 {
-	u64 length = ringway_port_link_bytes(port);
+	u64 length = ringway_link_bytes(port->ring_bytes);
 
 	return (struct ringway_region){
 		endpoint->control.offset + endpoint->control.length + rank * length, length

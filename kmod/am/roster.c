@@ -53,17 +53,28 @@ void ringway_roster_wake(struct ringway_roster *roster, u32 rank)
 	wake_up_interruptible_poll(&roster->seats[rank].sleepers, EPOLLIN | EPOLLRDNORM);
 }
 
+void ringway_roster_alert(struct ringway_roster *roster, u32 rank)
+{
+	/* A rank that answers the bell must find the new roster. */
+	smp_store_release(&roster->control->doorbells[rank].rung, 1);
+	/* Either a rank that is going to sleep sees the bell, or its flag is cleared. */
+	smp_mb();
+	ringway_roster_wake(roster, rank);
+}
+
+void ringway_roster_ring(struct ringway_roster *roster, u32 rank, u32 sender)
+{
+	/* The bell must not overtake the news. */
+	smp_store_release(&roster->control->doorbells[rank].bells[sender], 1);
+	ringway_roster_alert(roster, rank);
+}
+
 static void announce(struct ringway_roster *roster)
 {
 	u32 rank;
 
-	for (rank = 0; rank < roster->size; rank++) {
-		/* A rank that answers the bell must find the new roster. */
-		smp_store_release(&roster->control->doorbells[rank].rung, 1);
-		/* Either a rank that is going to sleep sees the bell, or its flag is cleared. */
-		smp_mb();
-		ringway_roster_wake(roster, rank);
-	}
+	for (rank = 0; rank < roster->size; rank++)
+		ringway_roster_alert(roster, rank);
 }
 
 static void set_holder(struct ringway_roster *roster, u32 rank, const void *holder)
@@ -108,8 +119,9 @@ static void depart(struct ringway_roster *roster, u32 rank)
 	roster->seats[rank].departed = true;
 	roster->seats[rank].order = roster->departed;
 
+	/* A peer that sees the flag must see all that the departed sent. */
+	smp_store_release(&doorbell->gone, 1);
 	/* Unwatched senders leave their fast path, and then find the flag. */
-	WRITE_ONCE(doorbell->gone, 1);
 	memset(doorbell->watched, 0, sizeof(doorbell->watched));
 
 	WRITE_ONCE(shown->departures[roster->departed], rank);

@@ -54,6 +54,8 @@ int ringway_roster_enter(struct ringway_roster *roster, u32 rank, u32 ring_bytes
 void ringway_roster_leave(struct ringway_roster *roster, u32 rank, const void *holder);
 u32 ringway_roster_dismiss(struct ringway_roster *roster, u32 rank);
 void ringway_roster_wake(struct ringway_roster *roster, u32 rank);
+void ringway_roster_alert(struct ringway_roster *roster, u32 rank);
+void ringway_roster_ring(struct ringway_roster *roster, u32 rank, u32 sender);
 
 static inline bool ringway_roster_complete(const struct ringway_roster *roster)
 {

@@ -15,6 +15,7 @@ static const struct ringway_cc_counter totals[RINGWAY_TOTALS] = {
 	[RINGWAY_RECEIVED] = { "received", "datagrams accepted" },
 	[RINGWAY_RECEIVED_BYTES] = { "received_bytes", "bytes of records in them" },
 	[RINGWAY_MARKED] = { "marked", "datagrams accepted with a congestion mark" },
+	[RINGWAY_HELLOS] = { "hellos", "datagrams with a ticket's key that ask for a link" },
 	[RINGWAY_DROP_TRUNCATED] = { "dropped_truncated", "not as long as their header says" },
 	[RINGWAY_DROP_VERSION] = { "dropped_version", "of another wire format" },
 	[RINGWAY_DROP_UNKNOWN] = { "dropped_unknown",

@@ -2,11 +2,9 @@
 /* Checks the datagrams that reach a port, and puts their data straight into the rank's rings. */
 #include <net/inet_ecn.h>
 
-#include "net/link.h"
-#include "net/totals.h"
+#include "net/door.h"
 
 #define HEADER_BYTES sizeof(struct ringway_wire_header)
-#define MIN_SEGMENT  96U
 
 /**
  * struct arrival - one skb, which may be several datagrams
@@ -94,7 +92,7 @@ static void take_status(struct ringway_link *link, const struct ringway_peer_sta
 {
 	bool congested = flags & RINGWAY_WIRE_CONGESTED;
 
-	link->peer_segment = clamp_t(u64, status->max_segment, MIN_SEGMENT, U32_MAX);
+	link->peer_segment = clamp_t(u64, status->max_segment, RINGWAY_WIRE_MIN_SEGMENT, U32_MAX);
 	if (ringway_mirror_release(&link->out, status->released) ||
 	    congested != link->peer_congested) {
 		link->credited_at = now;
@@ -187,8 +185,12 @@ static enum ringway_total authenticate(struct arrival *arrival, u32 size)
 	if (unlikely(le16_to_cpu(header->length) != size - HEADER_BYTES))
 		return RINGWAY_DROP_TRUNCATED;
 	arrival->sender = ringway_port_link(arrival->port, le16_to_cpu(header->from));
-	if (unlikely(!arrival->sender || le16_to_cpu(header->to) != arrival->port->rank))
+	if (unlikely(!arrival->sender || le16_to_cpu(header->to) != arrival->port->rank)) {
+		/* It is from rank 0, which on a port with a door is never a link's. */
+		if (header->flags & RINGWAY_WIRE_HELLO)
+			return ringway_door_knock(arrival->port, arrival->skb, arrival->at, size);
 		return RINGWAY_DROP_UNKNOWN;
+	}
 
 	if (header->flags & RINGWAY_WIRE_REPORT) {
 		if (unlikely(size != sizeof(arrival->datagram)))
@@ -196,7 +198,8 @@ static enum ringway_total authenticate(struct arrival *arrival, u32 size)
 		report = &arrival->datagram.report;
 		copy_out(arrival->skb, arrival->at + HEADER_BYTES, report, sizeof(*report));
 	}
-	if (unlikely(header->tag != ringway_wire_tag(header, report, &arrival->sender->key)))
+	if (unlikely(header->tag !=
+		     ringway_wire_tag(header, report, &arrival->sender->receive_key)))
 		return RINGWAY_DROP_KEY;
 	return RINGWAY_RECEIVED;
 }
@@ -226,6 +229,8 @@ static enum ringway_total take(struct arrival *arrival)
 	struct ringway_link *link = arrival->link;
 	enum ringway_arrival verdict;
 
+	if (unlikely(!link->introduced))
+		return RINGWAY_DROP_UNKNOWN;
 	verdict = ringway_receiver_judge(&link->receiver, le64_to_cpu(header->number));
 	if (unlikely(verdict != RINGWAY_FRESH))
 		return verdict == RINGWAY_STALE ? RINGWAY_DROP_STALE : RINGWAY_DROP_REPLAYED;

@@ -14,12 +14,12 @@
 static int allocate_rings(struct ringway_link *link)
 {
 	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN;
-	u32 ring_bytes = link->port->ring_bytes, page;
+	u32 ring_bytes = link->ring_bytes, page;
 	u32 entries = max_t(u32, rounddown_pow_of_two(ring_bytes / BYTES_PER_LOG_ENTRY),
 			    MIN_LOG_ENTRIES);
 	void *channels;
 
-	link->shared = __vmalloc(ringway_port_link_bytes(link->port), gfp);
+	link->shared = __vmalloc(ringway_link_bytes(ring_bytes), gfp);
 	link->pages = kvmalloc_array(ring_bytes / PAGE_SIZE, sizeof(*link->pages), gfp);
 	link->sender.log = kvmalloc_array(entries, sizeof(*link->sender.log), gfp);
 	if (!link->shared || !link->pages || !link->sender.log)
@@ -35,27 +35,28 @@ static int allocate_rings(struct ringway_link *link)
 	return 0;
 }
 
+/* The caller sets the keys. */
 struct ringway_link *ringway_link_create(struct ringway_port *port,
-					 const struct ringway_ioc_am_connect *args)
+					 const struct ringway_address *peer, u32 ring_bytes)
 {
-	struct ringway_link *link = kvzalloc(sizeof(*link), GFP_KERNEL_ACCOUNT);
+	struct ringway_link *link;
 	int err;
 
 	BUILD_BUG_ON(sizeof(*link->shared) > RINGWAY_AM_LINK_BYTES);
 	BUILD_BUG_ON(RINGWAY_AM_LINK_BYTES % PAGE_SIZE);
+	if (ringway_address_is_v4(peer) != ringway_address_is_v4(&port->udp.address))
+		return ERR_PTR(-EAFNOSUPPORT);
+	link = kvzalloc(sizeof(*link), GFP_KERNEL_ACCOUNT);
 	if (!link)
 		return ERR_PTR(-ENOMEM);
 	link->port = port;
-	link->rank = args->rank;
-	memcpy(&link->key, args->key, sizeof(link->key));
-	le64_to_cpus(&link->key.key[0]);
-	le64_to_cpus(&link->key.key[1]);
+	link->ring_bytes = ring_bytes;
 	spin_lock_init(&link->lock);
 	hrtimer_init(&link->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	link->timer.function = ringway_link_expired;
 	link->timer_at = RINGWAY_NEVER;
 	link->path.udp = &port->udp;
-	link->path.peer = args->address;
+	link->path.peer = *peer;
 	link->peer_segment = U32_MAX;
 	link->timeout = port->timeout;
 
@@ -73,6 +74,19 @@ struct ringway_link *ringway_link_create(struct ringway_port *port,
 	link->sender.cc.line_rate = port->line_rate;
 	ringway_cc_start(&link->sender.cc, READ_ONCE(ringway_cc_chosen));
 	return link;
+}
+
+/* Until this, the link has carried nothing. @ring_bytes is what the peer's rings can hold. */
+void ringway_link_introduce(struct ringway_link *link, u32 from, u32 to, u32 ring_bytes)
+{
+	ring_bytes = min(ring_bytes, link->ring_bytes);
+	ringway_mirror_init(&link->out, link->out.channel, ring_bytes);
+	ringway_mirror_init(&link->in, link->in.channel, ring_bytes);
+	link->sender.lap = link->out.capacity;
+	WRITE_ONCE(link->shared->ring_bytes, ring_bytes);
+	link->from = cpu_to_le16(from);
+	link->to = cpu_to_le16(to);
+	link->introduced = true;
 }
 
 /* Nothing else can reach the link. Datagrams that are still queued hold their own pages. */
@@ -160,8 +174,8 @@ void ringway_link_leave(struct ringway_link *link, u64 patience)
 		link->leaving = true;
 		link->gather_until = 0;
 	}
-	/* A peer that has not answered is owed nothing. */
-	if (link->state == RINGWAY_LINK_CONNECTING)
+	/* A job sends nothing before all have answered, so a peer that has not is owed nothing. */
+	if (link->state == RINGWAY_LINK_CONNECTING && !link->greets)
 		ringway_link_set_state(link, RINGWAY_LINK_CLOSED);
 	ringway_link_run(link, ktime_get_ns());
 	spin_unlock_bh(&link->lock);

@@ -7,6 +7,7 @@
 #include "net/mirror.h"
 #include "net/path.h"
 #include "net/port.h"
+#include "net/ticket.h"
 #include "net/wire.h"
 
 /* The rate of one of the port's counts of bytes, as one link has watched it. */
@@ -20,7 +21,11 @@ struct ringway_gauge {
  * struct ringway_link - a rank's two flows with one peer
  * @port: the rank's, which frees the link
  * @rank: the peer's
- * @key: authenticates datagrams
+ * @send_key: authenticates the datagrams that go
+ * @receive_key: and those that come
+ * @greets: the port's door made it, so it sends hellos until it is up
+ * @ticket: if so, the peer's
+ * @ring_bytes: the memory of each channel
  * @shared: the region that the rank maps
  * @pages: the outbound channel's, which datagrams refer to and do not copy
  * @lock: protects the rest, with bottom halves off. No other lock is held across it
@@ -28,6 +33,9 @@ struct ringway_gauge {
  * @timer: runs the link at its next deadline, or sooner
  * @timer_at: when, or RINGWAY_NEVER
  * @state: the module's own copy
+ * @introduced: @from, @to and the size of the rings are agreed
+ * @from: the peer's number for this rank
+ * @to: and for itself
  * @path: the way to the peer
  * @routed: @path works, as of this run
  * @own_segment: the most data that it carries in a datagram
@@ -55,7 +63,11 @@ struct ringway_gauge {
 struct ringway_link {
 	struct ringway_port *port;
 	u32 rank;
-	siphash_key_t key;
+	siphash_key_t send_key;
+	siphash_key_t receive_key;
+	bool greets;
+	struct ringway_ticket ticket;
+	u32 ring_bytes;
 	struct ringway_am_link *shared;
 	struct page **pages;
 
@@ -63,6 +75,9 @@ struct ringway_link {
 	struct hrtimer timer;
 	u64 timer_at;
 	enum ringway_link_state state;
+	bool introduced;
+	__le16 from;
+	__le16 to;
 	struct ringway_path path;
 	bool routed;
 	u32 own_segment;
@@ -101,7 +116,8 @@ static inline bool ringway_link_has_ended(const struct ringway_link *link)
 
 /* link.c */
 struct ringway_link *ringway_link_create(struct ringway_port *port,
-					 const struct ringway_ioc_am_connect *args);
+					 const struct ringway_address *peer, u32 ring_bytes);
+void ringway_link_introduce(struct ringway_link *link, u32 from, u32 to, u32 ring_bytes);
 void ringway_link_destroy(struct ringway_link *link);
 void ringway_link_leave(struct ringway_link *link, u64 patience);
 void ringway_link_abort(struct ringway_link *link);

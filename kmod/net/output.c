@@ -2,13 +2,11 @@
 /* Builds a link's datagrams. One that cannot be built or routed is lost, like any other. */
 #include <net/inet_ecn.h>
 
-#include "net/link.h"
-#include "net/totals.h"
+#include "net/door.h"
 
 #define HEADER_BYTES sizeof(struct ringway_wire_header)
 
 #define MAX_BURST_BYTES 64000U
-#define MIN_SEGMENT	128U
 
 /* Up to this, a copy is cheaper than a reference to the ring's pages. */
 #define COPY_BYTES 512
@@ -30,7 +28,8 @@ int ringway_link_find_route(struct ringway_link *link, u64 now)
 	if (unlikely(room < 0))
 		return room;
 	link->routed = true;
-	link->own_segment = clamp_t(u32, room, MIN_SEGMENT, MAX_BURST_BYTES) - HEADER_BYTES;
+	link->own_segment = clamp_t(int, room - (int)HEADER_BYTES, RINGWAY_WIRE_MIN_SEGMENT,
+				    MAX_BURST_BYTES - HEADER_BYTES);
 	segment = min(link->own_segment, link->peer_segment);
 	if (likely(segment == sender->path_segment && !sender->small_until))
 		return 0;
@@ -45,8 +44,8 @@ static void fill_header(const struct ringway_link *link, struct ringway_wire_hea
 	header->version = RINGWAY_WIRE_VERSION;
 	header->flags = flags;
 	header->length = cpu_to_le16(length);
-	header->from = cpu_to_le16(link->port->rank);
-	header->to = cpu_to_le16(link->rank);
+	header->from = link->from;
+	header->to = link->to;
 	header->number = cpu_to_le64(number);
 	header->offset = cpu_to_le64(offset);
 }
@@ -93,7 +92,7 @@ static void fill_burst(const struct ringway_link *link, struct sk_buff *skb,
 		fill_header(link, header,
 			    burst->asks && done + length == burst->length ? RINGWAY_WIRE_ASKS : 0,
 			    length, number++, burst->offset + done);
-		header->tag = ringway_wire_tag(header, NULL, &link->key);
+		header->tag = ringway_wire_tag(header, NULL, &link->send_key);
 
 		if (burst->length <= min_t(u32, COPY_BYTES, burst->segment)) {
 			__skb_put_data(skb, (void *)link->out.channel + place, length);
@@ -162,6 +161,11 @@ void ringway_link_send_report(struct ringway_link *link, u64 now, bool asks)
 	ringway_receiver_report(&link->receiver, now, ringway_clock_offset(), &report);
 	if (ringway_link_find_route(link, now))
 		return;
+	if (unlikely(link->state == RINGWAY_LINK_CONNECTING) && link->greets) {
+		ringway_door_greet(link);
+		if (!link->introduced)
+			return;
+	}
 	skb = ringway_path_alloc(&link->path, sizeof(*datagram));
 	if (unlikely(!skb))
 		return;
@@ -174,7 +178,8 @@ void ringway_link_send_report(struct ringway_link *link, u64 now, bool asks)
 	datagram = __skb_put(skb, sizeof(*datagram));
 	fill_header(link, &datagram->header, flags, sizeof(datagram->report), number, 0);
 	ringway_wire_pack(&datagram->report, &report, &status);
-	datagram->header.tag = ringway_wire_tag(&datagram->header, &datagram->report, &link->key);
+	datagram->header.tag = ringway_wire_tag(&datagram->header, &datagram->report,
+						&link->send_key);
 	ringway_count(RINGWAY_SENT, 1);
 	ringway_path_send(&link->path, skb, sizeof(*datagram), INET_ECN_NOT_ECT);
 }

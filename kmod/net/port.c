@@ -8,7 +8,7 @@
 #include <linux/slab.h>
 
 #include "core/file.h"
-#include "net/link.h"
+#include "net/door.h"
 
 #define LINGER_NS (10ULL * NSEC_PER_SEC)
 
@@ -19,7 +19,7 @@
 static DEFINE_XARRAY_ALLOC(ports);
 static struct workqueue_struct *destroyers;
 
-static struct ringway_link *link_from(struct ringway_port *port, u32 rank)
+struct ringway_link *ringway_port_link_from(struct ringway_port *port, u32 rank)
 {
 	struct ringway_link *link = NULL;
 
@@ -27,9 +27,6 @@ static struct ringway_link *link_from(struct ringway_port *port, u32 rank)
 		link = ringway_port_link(port, rank++);
 	return link;
 }
-
-#define for_each_link(port, link) \
-	for (link = link_from(port, 0); link; link = link_from(port, link->rank + 1))
 
 static void port_destroy(struct work_struct *work)
 {
@@ -39,6 +36,7 @@ static void port_destroy(struct work_struct *work)
 	xa_erase(&ports, port->id);
 	/* Every link has ended, so only a datagram can still make one send. */
 	ringway_udp_close(&port->udp);
+	ringway_door_destroy(port->door);
 	for (rank = 0; rank < port->size; rank++)
 		if (port->links[rank])
 			ringway_link_destroy(port->links[rank]);
@@ -95,7 +93,7 @@ static void end_farewells(struct ringway_port *port)
 {
 	struct ringway_link *link;
 
-	for_each_link(port, link)
+	ringway_for_each_link(port, link)
 		if (READ_ONCE(link->settled))
 			ringway_link_abort(link);
 }
@@ -199,16 +197,21 @@ free_port:
 	return ERR_PTR(err);
 }
 
-static int add_link(struct ringway_port *port, struct ringway_link *link, struct ringway_call *call)
+/* Return: 0, after which the caller pushes the link; -EPIPE; or -EBUSY if @rank has one. */
+int ringway_port_add_link(struct ringway_link *link, u32 rank)
 {
+	struct ringway_port *port = link->port;
+
 	guard(mutex)(&port->lock);
 	if (port->leaving)
-		return ringway_fail(call, -EPIPE, "this rank has departed");
-	if (port->links[link->rank])
-		return ringway_fail(call, -EBUSY, "rank %u has a link already", link->rank);
+		return -EPIPE;
+	if (port->links[rank])
+		return -EBUSY;
+	link->rank = rank;
 	kref_get(&port->ref);
+	WRITE_ONCE(port->link_count, port->link_count + 1);
 	/* Whoever finds the link must find it whole. */
-	smp_store_release(&port->links[link->rank], link);
+	smp_store_release(&port->links[rank], link);
 	return 0;
 }
 
@@ -223,18 +226,27 @@ int ringway_port_connect(struct ringway_port *port, const struct ringway_ioc_am_
 	if (args->rank >= port->size || args->rank == port->rank)
 		return ringway_fail(call, -EINVAL, "rank %u is no peer of rank %u in a job of %u",
 				    args->rank, port->rank, port->size);
-	if (ringway_address_is_v4(&args->address) != ringway_address_is_v4(&port->udp.address))
-		return ringway_fail(call, -EAFNOSUPPORT, "one is IPv4 and the other IPv6");
 
-	link = ringway_link_create(port, args);
+	link = ringway_link_create(port, &args->address, port->ring_bytes);
+	if (link == ERR_PTR(-EAFNOSUPPORT))
+		return ringway_fail(call, -EAFNOSUPPORT, "one is IPv4 and the other IPv6");
 	if (IS_ERR(link))
 		return PTR_ERR(link);
-	err = add_link(port, link, call);
-	if (err)
-		ringway_link_destroy(link);
-	else
+	memcpy(&link->send_key, args->key, sizeof(link->send_key));
+	le64_to_cpus(&link->send_key.key[0]);
+	le64_to_cpus(&link->send_key.key[1]);
+	link->receive_key = link->send_key;
+	ringway_link_introduce(link, port->rank, args->rank, port->ring_bytes);
+
+	err = ringway_port_add_link(link, args->rank);
+	if (!err) {
 		ringway_link_push(link);
-	return err;
+		return 0;
+	}
+	ringway_link_destroy(link);
+	if (err == -EBUSY)
+		return ringway_fail(call, err, "rank %u has a link already", args->rank);
+	return ringway_fail(call, err, "this rank has departed");
 }
 
 int ringway_port_push(struct ringway_port *port, unsigned long rank)
@@ -254,7 +266,7 @@ int ringway_port_map(struct ringway_port *port, u64 rank, struct vm_area_struct 
 
 	if (!link)
 		return -ENOTCONN;
-	return ringway_vma_insert(vma, 0, link->shared, ringway_port_link_bytes(port));
+	return ringway_vma_insert(vma, 0, link->shared, ringway_link_bytes(link->ring_bytes));
 }
 
 /*
@@ -267,7 +279,7 @@ void ringway_port_leave(struct ringway_port *port, bool awaited)
 
 	guard(mutex)(&port->lock);
 	WRITE_ONCE(port->leaving, true);
-	for_each_link(port, link)
+	ringway_for_each_link(port, link)
 		ringway_link_leave(link, awaited ? U64_MAX : LINGER_NS);
 }
 
@@ -276,7 +288,7 @@ int ringway_port_wait_settled(struct ringway_port *port)
 {
 	struct ringway_link *link;
 
-	for_each_link(port, link)
+	ringway_for_each_link(port, link)
 		if (wait_event_interruptible(port->settled, READ_ONCE(link->settled)))
 			return -ERESTARTSYS;
 	return 0;
@@ -295,7 +307,7 @@ void ringway_ports_exit(void)
 	unsigned long id;
 
 	for (id = 0; (port = ringway_port_find_from(&id)); id++) {
-		for_each_link(port, link)
+		ringway_for_each_link(port, link)
 			ringway_link_abort(link);
 		ringway_port_put(port);
 	}

@@ -39,6 +39,8 @@ struct ringway_port_owner {
  * @settled: woken when a leaving link has nothing more to deliver
  * @lock: protects @leaving and changes to @links
  * @leaving: the owner has departed
+ * @door: if it takes links that the owner has not asked for (release)
+ * @link_count: how many of @links there are
  * @links: by rank. Each is set once (release), and freed with the port.
  */
 struct ringway_port {
@@ -59,6 +61,8 @@ struct ringway_port {
 	wait_queue_head_t settled;
 	struct mutex lock;
 	bool leaving;
+	struct ringway_door *door;
+	u32 link_count;
 	struct ringway_link *links[];
 };
 
@@ -71,15 +75,27 @@ struct ringway_port *ringway_port_open(struct ringway_ioc_am_listen *args,
 				       struct ringway_call *call);
 int ringway_port_connect(struct ringway_port *port, const struct ringway_ioc_am_connect *args,
 			 struct ringway_call *call);
+int ringway_port_add_link(struct ringway_link *link, u32 rank);
+struct ringway_link *ringway_port_link_from(struct ringway_port *port, u32 rank);
 int ringway_port_push(struct ringway_port *port, unsigned long rank);
 int ringway_port_map(struct ringway_port *port, u64 rank, struct vm_area_struct *vma);
 void ringway_port_leave(struct ringway_port *port, bool awaited);
 int ringway_port_wait_settled(struct ringway_port *port);
 void ringway_port_put(struct ringway_port *port);
 
-static inline size_t ringway_port_link_bytes(const struct ringway_port *port)
+#define ringway_for_each_link(port, link)                  \
+	for (link = ringway_port_link_from(port, 0); link; \
+	     link = ringway_port_link_from(port, link->rank + 1))
+
+static inline bool ringway_is_ring_size(u64 bytes)
 {
-	return RINGWAY_AM_LINK_BYTES + 2 * (size_t)port->ring_bytes;
+	return bytes && IS_ALIGNED(bytes, RINGWAY_AM_MIN_RING_BYTES) &&
+	       bytes <= RINGWAY_AM_MAX_RING_BYTES;
+}
+
+static inline size_t ringway_link_bytes(u32 ring_bytes)
+{
+	return RINGWAY_AM_LINK_BYTES + 2 * (size_t)ring_bytes;
 }
 
 /* Returns NULL if there is none, for any @rank. */

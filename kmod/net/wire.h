@@ -13,6 +13,10 @@
 #define RINGWAY_WIRE_ASKS      0x02
 #define RINGWAY_WIRE_CONGESTED 0x04
 #define RINGWAY_WIRE_LEAVING   0x08
+#define RINGWAY_WIRE_HELLO     0x10
+
+/* However small a path claims to be, a datagram may carry this much data. */
+#define RINGWAY_WIRE_MIN_SEGMENT 96U
 
 /* Every datagram starts with this. @length bytes of the stream, or a report, follow. */
 struct ringway_wire_header {

@@ -5,7 +5,7 @@
 
 #include <sys/param.h>
 
-#include <linux/ringway_net.h>
+#include <linux/ringway_am_peers.h>
 #include <ringway/am.h>
 
 #include "../internal.h"
@@ -115,7 +115,7 @@ struct outbound {
 
 /**
  * struct place - where a rank is
- * @seat: its number in this machine's group, or REMOTE
+ * @seat: its number in this machine's group, or its rank if it was gained; or REMOTE
  * @link: if it is remote, the link's region once that is mapped
  * @address: and where it listens
  */
@@ -127,11 +127,17 @@ struct place {
 
 #define REMOTE (~0U)
 
+struct mapping {
+	void *start;
+	size_t bytes;
+};
+
 /**
  * struct peer - a rank, as another sees it
  * @queueing: among the peers with a queue
  * @gathering: among the remote peers whose last messages the module may be holding
  * @rank: its number
+ * @alias: its number for this rank
  * @place: where it is
  * @capacity: the bytes of records that each of the two rings holds
  * @is_gathering: it is in that list
@@ -139,11 +145,15 @@ struct place {
  * @doorbell: its own, or its link's stand-in
  * @in: from it
  * @out: to it
+ * @control: if it was gained and is local, its control region
+ * @channels: if it was gained, the memory of the two channels
+ * @unreachable: if it was gained and never could be reached, why, as an errno
  */
 struct peer {
 	LIST_ENTRY(peer) queueing;
 	SLIST_ENTRY(peer) gathering;
 	unsigned int rank;
+	unsigned int alias;
 	struct place place;
 	size_t capacity;
 	bool is_gathering;
@@ -151,6 +161,9 @@ struct peer {
 	struct ringway_am_doorbell *doorbell;
 	struct inbound in;
 	struct outbound out;
+	struct mapping control;
+	struct mapping channels;
+	int unreachable;
 };
 
 LIST_HEAD(peer_list, peer);
@@ -192,6 +205,8 @@ struct posted {
  * @rank: in the job
  * @size: of the job
  * @seats: how many of its ranks are on this machine
+ * @gains_peers: the job is this rank alone, and @seats counts its local peers too
+ * @listens: it has a port
  * @places: by rank; or NULL if each rank's seat is its number
  * @ring_bytes: of a local channel
  * @remote_ring_bytes: of a link's
@@ -208,6 +223,8 @@ struct membership {
 	unsigned int rank;
 	unsigned int size;
 	unsigned int seats;
+	bool gains_peers;
+	bool listens;
 	struct place *places;
 	size_t ring_bytes;
 	size_t remote_ring_bytes;
@@ -294,6 +311,20 @@ static inline struct place ringway_am_place(const struct membership *group, unsi
 	return group->places ? group->places[rank] : (struct place){ rank };
 }
 
+/* The most ranks that there can ever be. */
+static inline unsigned int ringway_am_most_ranks(const struct membership *group)
+{
+	return group->gains_peers ? RINGWAY_AM_MAX_RANKS : group->size;
+}
+
+/* A link that was gained has the smallest rings until its peer has answered. */
+static inline void ringway_am_size_link(struct peer *peer)
+{
+	size_t bytes = ringway_am_peek(&peer->place.link->ring_bytes) ?: RINGWAY_AM_MIN_RING_BYTES;
+
+	peer->capacity = bytes - sizeof(struct ringway_am_channel);
+}
+
 /* The most data that one part can carry. */
 static inline size_t ringway_am_max_part(const struct peer *peer)
 {
@@ -320,6 +351,11 @@ struct patience {
 
 /* endpoint.c */
 size_t ringway_am_default_ring_bytes(unsigned int size);
+struct peer *ringway_am_blank_peer(struct endpoint *self, unsigned int rank);
+void ringway_am_use_channels(struct peer *peer, struct ringway_am_channel *out,
+			     struct ringway_am_channel *in, size_t ring_bytes, bool is_higher);
+void ringway_am_use_link(struct peer *peer, size_t ring_bytes);
+void ringway_am_judge_crowding(struct endpoint *self);
 int ringway_am_attach(const struct membership *group, struct ringway_endpoint **endpoint);
 void ringway_am_detach(struct endpoint *self);
 int ringway_am_check_room(const struct endpoint *self, size_t used, size_t length);
@@ -330,6 +366,12 @@ int ringway_am_check_handler(unsigned int handler);
 int ringway_am_check_may_wait(const struct endpoint *self);
 int ringway_am_blame(struct endpoint *self, unsigned int rank);
 unsigned int ringway_am_rank_in_seat(const struct membership *group, unsigned int seat);
+
+/* peers.c */
+int ringway_am_gain_peers(struct endpoint *self, unsigned int last);
+void ringway_am_retire_peer(struct endpoint *self, struct peer *peer);
+void ringway_am_unmap_peer(const struct peer *peer);
+int ringway_am_fail_unreachable(const struct peer *peer);
 
 /* ring.c */
 bool ringway_am_make_room(struct peer *peer, size_t length);

@@ -84,6 +84,9 @@ static int begin(struct endpoint *self)
 {
 	int err = ringway_am_check_may_wait(self);
 
+	if (!err && self->group.gains_peers)
+		return ringway_fail(-ENOTSUP,
+				    "collectives need a group, whose ranks agree on numbers");
 	if (!err)
 		self->collective = self->doorbell->collectives + 1;
 	return err;

@@ -26,65 +26,82 @@ static struct ringway_am_channel *channel_between(const struct membership *group
 			RINGWAY_AM_CHANNEL_OFFSET(group->seats, group->ring_bytes, from, to));
 }
 
-static struct ringway_am_slot *slots_between(const struct membership *group, unsigned int from,
-					     unsigned int to)
+/* The caller sets the peer's place and doorbell, and then gives it channels or a link. */
+struct peer *ringway_am_blank_peer(struct endpoint *self, unsigned int rank)
 {
-	return channel_between(group, MIN(from, to), MAX(from, to))->express[from > to];
+	struct peer *peer = &self->peers[rank];
+
+	*peer = (struct peer){ .rank = rank, .alias = self->fast.rank };
+	peer->in.turn = RINGWAY_AM_FIRST_TURN;
+	peer->out.route = &self->fast.routes[rank];
+	*peer->out.route = (struct ringway_am_route){ .turn = RINGWAY_AM_FIRST_TURN };
+	TAILQ_INIT(&peer->out.queue);
+	TAILQ_INIT(&peer->in.kept);
+	return peer;
 }
 
-static void find_local_peer(const struct membership *group, struct peer *peer)
+static void start_rings(struct peer *peer)
 {
-	unsigned int own = ringway_am_place(group, group->rank).seat, seat = peer->place.seat;
+	struct ringway_am_route *route = peer->out.route;
 
-	peer->capacity = group->ring_bytes - sizeof(struct ringway_am_channel);
-	peer->doorbell = &group->control->doorbells[seat];
-	peer->in.channel = channel_between(group, seat, own);
-	peer->in.express = slots_between(group, seat, own);
-	peer->out.channel = channel_between(group, own, seat);
-	peer->out.route->express = slots_between(group, own, seat);
+	peer->in.head = peer->in.channel->ring;
+	peer->in.release_at = peer->in.head + peer->capacity / 4 / sizeof(*peer->in.head);
+	peer->out.limit = peer->out.channel->ring;
+	peer->out.window = peer->out.limit;
+	route->tail = peer->out.limit;
+	route->limit = peer->out.limit;
+	route->watched = &peer->doorbell->watched[peer->alias];
+}
+
+/* This rank @is_higher of the pair, or lower, or sends to itself. */
+void ringway_am_use_channels(struct peer *peer, struct ringway_am_channel *out,
+			     struct ringway_am_channel *in, size_t ring_bytes, bool is_higher)
+{
+	struct ringway_am_channel *from_lower = is_higher ? in : out;
+
+	peer->capacity = ring_bytes - sizeof(*out);
+	peer->in.channel = in;
+	peer->in.express = from_lower->express[!is_higher && in != out];
+	peer->out.channel = out;
+	peer->out.route->express = from_lower->express[is_higher];
+	start_rings(peer);
 }
 
 /* A link carries no express messages, so its slots are always full one way and empty the other. */
-static void find_remote_peer(const struct membership *group, struct peer *peer)
+void ringway_am_use_link(struct peer *peer, size_t ring_bytes)
 {
 	char *channels = (char *)peer->place.link + RINGWAY_AM_LINK_BYTES;
 
-	peer->capacity = group->remote_ring_bytes - sizeof(struct ringway_am_channel);
+	ringway_am_size_link(peer);
 	peer->doorbell = &peer->place.link->doorbell;
-	peer->in.channel = (void *)(channels + group->remote_ring_bytes);
+	peer->in.channel = (void *)(channels + ring_bytes);
 	peer->in.express = peer->in.channel->express[0];
 	peer->out.channel = (void *)channels;
 	peer->out.route->express = peer->out.channel->express[0];
 	peer->out.route->express[RINGWAY_AM_SLOT(RINGWAY_AM_FIRST_TURN)].header = 1;
+	start_rings(peer);
 }
 
 static void peer_init(struct endpoint *self, unsigned int rank)
 {
-	struct ringway_am_route *route = &self->fast.routes[rank];
 	const struct membership *group = &self->group;
-	struct peer *peer = &self->peers[rank];
+	struct peer *peer = ringway_am_blank_peer(self, rank);
+	unsigned int own = ringway_am_place(group, group->rank).seat, seat;
 
-	*route = (struct ringway_am_route){ .turn = RINGWAY_AM_FIRST_TURN };
-	peer->rank = rank;
 	peer->place = ringway_am_place(group, rank);
-	peer->out.route = route;
-	if (peer->place.link)
-		find_remote_peer(group, peer);
-	else
-		find_local_peer(group, peer);
+	if (peer->place.link) {
+		ringway_am_use_link(peer, group->remote_ring_bytes);
+		return;
+	}
+	seat = peer->place.seat;
+	peer->doorbell = &group->control->doorbells[seat];
+	ringway_am_use_channels(peer, channel_between(group, own, seat),
+				channel_between(group, seat, own), group->ring_bytes, own > seat);
+}
 
-	peer->in.head = peer->in.channel->ring;
-	peer->in.release_at = peer->in.head + peer->capacity / 4 / sizeof(*peer->in.head);
-	peer->in.turn = RINGWAY_AM_FIRST_TURN;
-
-	peer->out.limit = peer->out.channel->ring;
-	peer->out.window = peer->out.limit;
-	TAILQ_INIT(&peer->out.queue);
-	TAILQ_INIT(&peer->in.kept);
-
-	route->tail = peer->out.limit;
-	route->limit = peer->out.limit;
-	route->watched = &peer->doorbell->watched[group->rank];
+void ringway_am_judge_crowding(struct endpoint *self)
+{
+	self->crowded = self->group.seats > ringway_am_peek(&self->group.control->roster.cpus);
 }
 
 static void endpoint_init(struct endpoint *self, const struct membership *group)
@@ -95,7 +112,7 @@ static void endpoint_init(struct endpoint *self, const struct membership *group)
 	self->fast.rank = group->rank;
 	self->fast.size = group->size;
 	self->fast.rung = &self->doorbell->rung;
-	self->crowded = group->seats > group->control->roster.cpus;
+	ringway_am_judge_crowding(self);
 	self->spin_us = DEFAULT_SPIN_US;
 	self->blamed = -1;
 	self->last_collective = UINT64_MAX;
@@ -120,13 +137,14 @@ static void endpoint_free(struct endpoint *self)
 int ringway_am_attach(const struct membership *group, struct ringway_endpoint **endpoint)
 {
 	const size_t route_size = sizeof(struct ringway_am_route);
+	const unsigned int most = ringway_am_most_ranks(group);
 	struct endpoint *self = calloc(1, sizeof(*self));
 
 	if (!self)
 		return ringway_fail_memory();
-	self->peers = calloc(group->size, sizeof(*self->peers));
-	self->fast.routes = aligned_alloc(route_size, group->size * route_size);
-	self->departures = calloc(group->size, sizeof(*self->departures));
+	self->peers = calloc(most, sizeof(*self->peers));
+	self->fast.routes = aligned_alloc(route_size, most * route_size);
+	self->departures = calloc(most, sizeof(*self->departures));
 	if (!self->peers || !self->fast.routes || !self->departures) {
 		endpoint_free(self);
 		return ringway_fail_memory();
@@ -140,19 +158,19 @@ int ringway_am_attach(const struct membership *group, struct ringway_endpoint **
 /* Sends what is queued, as far as the receivers live to take it, and frees the endpoint. */
 void ringway_am_detach(struct endpoint *self)
 {
-	struct peer *const end = self->peers + self->fast.size;
 	struct message *message, *next;
 	struct peer *peer;
 
-	for (peer = self->peers; peer < end; peer++)
+	for (peer = self->peers; peer < self->peers + self->fast.size; peer++)
 		ringway_am_unreserve(self, peer);
 	/* Messages that nobody will receive must not stop the ones that are still to go. */
 	self->leaving = true;
 	ringway_am_flush(&self->fast, RINGWAY_FOREVER);
 
-	for (peer = self->peers; peer < end; peer++) {
+	for (peer = self->peers; peer < self->peers + self->fast.size; peer++) {
 		ringway_am_drop_queue(self, peer);
 		ringway_am_drop_assembly(self, peer);
+		ringway_am_unmap_peer(peer);
 	}
 	for (message = TAILQ_FIRST(&self->kept); message; message = next) {
 		next = TAILQ_NEXT(message, age);
@@ -226,6 +244,8 @@ int ringway_am_blame(struct endpoint *self, unsigned int rank)
 	char address[RINGWAY_ADDRESS_SIZE];
 
 	self->blamed = rank;
+	if (self->peers[rank].unreachable)
+		return ringway_am_fail_unreachable(&self->peers[rank]);
 	if (state == RINGWAY_LINK_SILENT)
 		return ringway_fail(-EPIPE, "rank %u at %s has not answered for %u ms", rank,
 				    ringway_address_text(&place->address, address),

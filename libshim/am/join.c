@@ -9,7 +9,21 @@
 
 #include "join.h"
 
-static void give_up_seat(const struct membership *group)
+struct membership ringway_am_membership(const struct ringway_am_options *options)
+{
+	return (struct membership){
+		.fd = -1,
+		.owner = getpid(),
+		.rank = options->rank,
+		.size = options->size,
+		.seats = options->size,
+		.ring_bytes = options->ring_bytes,
+		.remote_ring_bytes = options->remote_ring_bytes,
+		.held_bytes = options->held_bytes,
+	};
+}
+
+void ringway_am_give_up_seat(const struct membership *group)
 {
 	ringway_am_unmap_links(group);
 	if (group->channels)
@@ -21,11 +35,15 @@ static void give_up_seat(const struct membership *group)
 	free(group->places);
 }
 
-static int take_seat(struct ringway_context *context, const char *name, struct membership *group)
+int ringway_am_take_seat(struct ringway_context *context, const char *name,
+			 struct membership *group)
 {
 	struct ringway_ioc_am_join args = { .rank = ringway_am_place(group, group->rank).seat };
-	int group_fd = ringway_am_open_group(context, name, group->seats);
+	int group_fd;
 
+	if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0))
+		return ringway_fail_errno("cannot register for membarrier, which wake-ups rely on");
+	group_fd = ringway_am_open_group(context, name, group->seats);
 	if (group_fd < 0)
 		return group_fd;
 	group->ring_bytes = group->ring_bytes ?: ringway_am_default_ring_bytes(group->seats);
@@ -108,7 +126,7 @@ static int wait_for_others(const struct membership *group, const char *name, int
 	return MIN(ret, 0);
 }
 
-/* Whatever the result, @group is ready for give_up_seat(). */
+/* Whatever the result, @group is ready for ringway_am_give_up_seat(). */
 static int assemble(struct ringway_context *context, const struct ringway_am_options *options,
 		    struct membership *group)
 {
@@ -118,7 +136,7 @@ static int assemble(struct ringway_context *context, const struct ringway_am_opt
 
 	if (err)
 		return err;
-	err = take_seat(context, name, group);
+	err = ringway_am_take_seat(context, name, group);
 	if (group->seats < group->size)
 		err = ringway_am_link_up(options, group, &meeting, err);
 	return err ?: wait_for_others(group, name, options->timeout_ms);
@@ -127,23 +145,11 @@ static int assemble(struct ringway_context *context, const struct ringway_am_opt
 static int join(struct ringway_context *context, const struct ringway_am_options *options,
 		struct ringway_endpoint **endpoint)
 {
-	struct membership group = {
-		.fd = -1,
-		.owner = getpid(),
-		.rank = options->rank,
-		.size = options->size,
-		.seats = options->size,
-		.ring_bytes = options->ring_bytes,
-		.remote_ring_bytes = options->remote_ring_bytes,
-		.held_bytes = options->held_bytes,
-	};
-	int err;
+	struct membership group = ringway_am_membership(options);
+	int err = assemble(context, options, &group) ?: ringway_am_attach(&group, endpoint);
 
-	if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0))
-		return ringway_fail_errno("cannot register for membarrier, which wake-ups rely on");
-	err = assemble(context, options, &group) ?: ringway_am_attach(&group, endpoint);
 	if (err)
-		give_up_seat(&group);
+		ringway_am_give_up_seat(&group);
 	return err;
 }
 
@@ -171,8 +177,8 @@ void ringway_am_leave(struct ringway_endpoint *endpoint)
 	group = endpoint_of(endpoint)->group;
 	ringway_am_detach(endpoint_of(endpoint));
 	/* The module would deliver the rest anyway, but a launcher may take the network away. */
-	if (group.seats < group.size)
+	if (group.listens)
 		while (ringway_ioctl(group.fd, RINGWAY_AM_HANG_UP, &hang_up, "hang up") == -EINTR)
 			;
-	give_up_seat(&group);
+	ringway_am_give_up_seat(&group);
 }

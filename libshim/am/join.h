@@ -46,7 +46,15 @@ struct meeting {
 /* group.c */
 int ringway_am_open_group(struct ringway_context *context, const char *name, unsigned int size);
 
+/* join.c */
+struct membership ringway_am_membership(const struct ringway_am_options *options);
+int ringway_am_take_seat(struct ringway_context *context, const char *name,
+			 struct membership *group);
+void ringway_am_give_up_seat(const struct membership *group);
+
 /* options.c */
+int ringway_am_check_options(const struct ringway_am_options *options);
+void ringway_am_fill_in_interface(struct ringway_am_options *options);
 int ringway_am_fill_in_options(struct ringway_am_options *options,
 			       struct ringway_launcher *launcher);
 int ringway_am_find_peer_timeout(const struct ringway_am_options *options,
@@ -67,6 +75,8 @@ void ringway_am_note_fault(struct fault *fault, int err);
 int ringway_am_share_fault(const struct fault *fault, unsigned int rank);
 
 /* links.c */
+int ringway_am_listen(const struct ringway_am_options *options, struct membership *group,
+		      const struct offer *offer, struct ringway_address *address);
 int ringway_am_link_up(const struct ringway_am_options *options, struct membership *group,
 		       const struct meeting *meeting, int err);
 int ringway_am_look_at_links(const struct membership *group, bool too_late);

@@ -13,12 +13,12 @@ struct card {
 	struct fault fault;
 };
 
-static int listen_at(const struct ringway_am_options *options, const struct membership *group,
-		     const struct offer *offer, struct ringway_address *address)
+int ringway_am_listen(const struct ringway_am_options *options, struct membership *group,
+		      const struct offer *offer, struct ringway_address *address)
 {
 	struct ringway_ioc_am_listen args = {
 		.rank = group->rank,
-		.size = group->size,
+		.size = ringway_am_most_ranks(group),
 		.ring_bytes = group->remote_ring_bytes,
 		.timeout_ms = group->peer_timeout_ms,
 		.line_megabits = offer->megabits,
@@ -31,6 +31,7 @@ static int listen_at(const struct ringway_am_options *options, const struct memb
 	if (!err)
 		err = ringway_ioctl(group->fd, RINGWAY_AM_LISTEN, &args, action);
 	*address = args.address;
+	group->listens = !err;
 	return err;
 }
 
@@ -67,9 +68,10 @@ int ringway_am_link_up(const struct ringway_am_options *options, struct membersh
 	unsigned int rank;
 
 	if (!own.fault.error)
-		ringway_am_note_fault(&own.fault, err	?:
-							  listen_at(options, group, &meeting->offer,
-								    &own.address));
+		ringway_am_note_fault(&own.fault,
+				      err   ?:
+					      ringway_am_listen(options, group, &meeting->offer,
+								&own.address));
 	cards = ringway_am_exchange(options, &own, sizeof(own), &err);
 	if (!cards)
 		return err;

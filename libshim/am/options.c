@@ -130,6 +130,12 @@ static int find_job(struct ringway_am_options *options, struct ringway_launcher 
 	return refuse_other_launchers();
 }
 
+void ringway_am_fill_in_interface(struct ringway_am_options *options)
+{
+	options->interface = options->interface ?: variable(RINGWAY_ENV_INTERFACE);
+	options->ports = options->ports ?: variable(RINGWAY_ENV_PORTS);
+}
+
 static int fill_in_network(struct ringway_am_options *options)
 {
 	size_t share = REMOTE_RANK_BYTES / MAX(options->size - 1, 1);
@@ -140,19 +146,16 @@ static int fill_in_network(struct ringway_am_options *options)
 		return ringway_fail(-EINVAL,
 				    "there is no rank %u in a job of %u, which has at most %u",
 				    options->rank, options->size, RINGWAY_AM_MAX_RANKS);
-	options->interface = options->interface ?: variable(RINGWAY_ENV_INTERFACE);
-	options->ports = options->ports ?: variable(RINGWAY_ENV_PORTS);
+	ringway_am_fill_in_interface(options);
 	if (!options->remote_ring_bytes)
 		options->remote_ring_bytes = MAX(share - share % RINGWAY_AM_MIN_RING_BYTES,
 						 MIN_REMOTE_RING_BYTES);
 	return 0;
 }
 
-int ringway_am_fill_in_options(struct ringway_am_options *options,
-			       struct ringway_launcher *launcher)
+int ringway_am_check_options(const struct ringway_am_options *options)
 {
 	size_t largest = MAX(options->ring_bytes, options->remote_ring_bytes);
-	int err;
 
 	for (size_t i = 0; i < ARRAY_SIZE(options->reserved); i++)
 		if (options->reserved[i])
@@ -161,6 +164,16 @@ int ringway_am_fill_in_options(struct ringway_am_options *options,
 	if (largest > RINGWAY_AM_MAX_RING_BYTES)
 		return ringway_fail(-EINVAL, "a ring has at most %u MiB, not %zu bytes",
 				    RINGWAY_AM_MAX_RING_BYTES >> 20, largest);
+	return 0;
+}
+
+int ringway_am_fill_in_options(struct ringway_am_options *options,
+			       struct ringway_launcher *launcher)
+{
+	int err = ringway_am_check_options(options);
+
+	if (err)
+		return err;
 	options->timeout_ms = options->timeout_ms ?: DEFAULT_TIMEOUT_MS;
 
 	err = options->name || options->allgather ? 0 : find_job(options, launcher);

@@ -193,18 +193,34 @@ static bool see_off(struct endpoint *self, struct peer *peer, struct tally *tall
 	self->fast.countdown = 0;
 	self->last_collective = MIN(self->last_collective,
 				    ringway_am_peek(&peer->doorbell->collectives));
+	ringway_am_retire_peer(self, peer);
 	return true;
+}
+
+/* The rings of a link that was gained grow when it comes up, which ends a stall. */
+static void resize_link(struct endpoint *self, struct peer *peer)
+{
+	size_t old = peer->capacity;
+
+	ringway_am_size_link(peer);
+	self->room_came |= peer->capacity != old && peer->out.stalled;
 }
 
 static void answer_bell(struct endpoint *self, struct peer *peer, struct tally *tally)
 {
+	bool in_roster = !peer->place.link && !peer->control.start;
+
+	if (peer->departed)
+		return;
 	peer->in.opened = true;
-	/* A remote rank's departure is not in the roster. Its last records must not be read sooner. */
-	if (peer->place.link && __atomic_load_n(&peer->doorbell->gone, __ATOMIC_ACQUIRE)) {
-		if (!peer->departed && !see_off(self, peer, tally))
+	/* Its last records must not be read before the flag. */
+	if (!in_roster && __atomic_load_n(&peer->doorbell->gone, __ATOMIC_ACQUIRE)) {
+		if (!see_off(self, peer, tally))
 			ringway_am_ring_for_news(self, peer);
 		return;
 	}
+	if (peer->place.link)
+		resize_link(self, peer);
 	if (peer->in.watch)
 		return;
 	if (self->fast.watch_count < RINGWAY_AM_MAX_WATCHES) {
@@ -229,12 +245,17 @@ static void answer_bells(struct endpoint *self, struct tally *tally)
 static void answer_doorbell(struct endpoint *self, struct tally *tally)
 {
 	const struct ringway_am_roster *roster = &self->group.control->roster;
-	unsigned int departed;
+	unsigned int departed, peers;
 
 	/* Bells and roster must not be read before the flag is clear, or a ring is lost. */
 	__atomic_exchange_n(&self->doorbell->rung, 0, __ATOMIC_ACQ_REL);
 	/* Before the bells, so that they include the last ones of these ranks. */
 	departed = __atomic_load_n(&roster->departed, __ATOMIC_ACQUIRE);
+	/* The module must not be asked for a peer before it shows one. */
+	peers = __atomic_load_n(&roster->peers, __ATOMIC_ACQUIRE);
+	if (ringway_unlikely(peers >= self->fast.size) &&
+	    !add_up(tally, ringway_am_gain_peers(self, peers)))
+		poke(&self->doorbell->rung, 1);
 	answer_bells(self, tally);
 
 	for (; self->roster_seen < departed; self->roster_seen++) {

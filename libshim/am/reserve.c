@@ -19,6 +19,14 @@ static void *reserve_in_ring(struct peer *peer, size_t length)
 	return (char *)(peer->out.route->tail + 1) + prefix;
 }
 
+static int hand_out(struct peer *peer, size_t length, void **payload)
+{
+	peer->out.reserved_length = length;
+	peer->out.route->limit = peer->out.channel->ring;
+	*payload = peer->out.reserved;
+	return 0;
+}
+
 int ringway_am_reserve(struct ringway_endpoint *endpoint, unsigned int to, size_t length,
 		       void **payload)
 {
@@ -41,10 +49,34 @@ int ringway_am_reserve(struct ringway_endpoint *endpoint, unsigned int to, size_
 		peer->out.reserved = peer->out.staged->storage;
 		peer->out.before_staged = TAILQ_LAST(&peer->out.queue, message_list);
 	}
-	peer->out.reserved_length = length;
-	ringway_am_set_gate(peer);
-	*payload = peer->out.reserved;
-	return 0;
+	return hand_out(peer, length, payload);
+}
+
+/* So that ringway_am_arm() ends the sleep when it is worth trying again. */
+static int fail_for_room(struct peer *peer)
+{
+	if (ringway_am_peek(&peer->doorbell->congested))
+		ringway_am_stall(peer, ringway_am_peek(&peer->out.channel->released), true);
+	return -EAGAIN;
+}
+
+int ringway_am_try_reserve(struct ringway_endpoint *endpoint, unsigned int to, size_t *length,
+			   void **payload)
+{
+	struct endpoint *self = endpoint_of(endpoint);
+	struct peer *peer;
+
+	if (ringway_unlikely(to >= endpoint->size))
+		return ringway_am_check_rank(self, to);
+	peer = &self->peers[to];
+	if (ringway_unlikely(peer->out.reserved))
+		return ringway_am_fail_reserved(peer);
+	if (ringway_unlikely(ringway_am_peek(&peer->doorbell->gone)))
+		return ringway_am_blame(self, to);
+
+	*length = MIN(*length, ringway_am_max_part(peer));
+	peer->out.reserved = reserve_in_ring(peer, *length);
+	return peer->out.reserved ? hand_out(peer, *length, payload) : fail_for_room(peer);
 }
 
 void ringway_am_unreserve(struct endpoint *self, struct peer *peer)

@@ -67,7 +67,7 @@ int ringway_am_notify_slow(struct ringway_endpoint *endpoint, unsigned int to)
 	if (peer->place.link)
 		return ringway_am_notify_remote(self, peer);
 	/* The bell must not overtake the message, nor the summary the bell. */
-	__atomic_store_n(&peer->doorbell->bells[endpoint->rank], 1, __ATOMIC_RELEASE);
+	__atomic_store_n(&peer->doorbell->bells[peer->alias], 1, __ATOMIC_RELEASE);
 	__atomic_store_n(&peer->doorbell->rung, 1, __ATOMIC_RELEASE);
 	return ringway_am_wake(self, peer);
 }
@@ -106,6 +106,8 @@ bool ringway_am_make_room(struct peer *peer, size_t length)
 
 	if (fits(out, length))
 		return true;
+	if (peer->place.link)
+		ringway_am_size_link(peer);
 
 	/* New records must not overtake the receiver's reading of the old ones. */
 	released = __atomic_load_n(&out->channel->released, __ATOMIC_ACQUIRE);

@@ -248,13 +248,15 @@ int ringway_am_flush(struct ringway_endpoint *endpoint, int timeout_ms)
 {
 	struct endpoint *self = endpoint_of(endpoint);
 	struct patience patience = { timeout_ms };
-	int err = ringway_am_check_may_wait(self);
+	int err = ringway_am_check_may_wait(self) ?: ringway_am_push_gathered(self);
 	struct peer *peer;
 
+	if (err)
+		return err;
 	while (!err && (peer = LIST_FIRST(&self->queueing))) {
 		if (peer->out.reserved)
 			return ringway_am_fail_reserved(peer);
 		err = ringway_am_await(self, &patience);
 	}
-	return LIST_EMPTY(&self->queueing) && !self->in_handler ? 0 : err;
+	return LIST_EMPTY(&self->queueing) ? 0 : err;
 }

@@ -188,8 +188,9 @@ int ringway_am_check_anyone(struct endpoint *self, int timeout_ms)
 
 	if (self->departures_told < gone)
 		return ringway_am_tell_departure(self);
-	if (gone < self->fast.size - 1 || !TAILQ_EMPTY(&own->out.queue) ||
-	    ringway_am_peek(&self->doorbell->rung) || ringway_am_ring_for_news(self, own))
+	if (gone < self->fast.size - 1 || self->group.gains_peers ||
+	    !TAILQ_EMPTY(&own->out.queue) || ringway_am_peek(&self->doorbell->rung) ||
+	    ringway_am_ring_for_news(self, own))
 		return 0;
 	if (gone)
 		return ringway_am_blame(self, self->departures[gone - 1]);

@@ -16,3 +16,4 @@ suite_groups() { am_group; }
 suite_departures() { am_departure; }
 suite_sleep() { am_sleep; }
 suite_abi() { am_abi; }
+suite_peers() { am_peers; }

@@ -15,6 +15,7 @@ quietly() {
 }
 
 suite_peers() { net_peers; }
+suite_tickets() { TWO_HOSTS=1 am_peers; }
 
 suite_guards() {
 	tc -n host0 qdisc replace dev eth0 root netem

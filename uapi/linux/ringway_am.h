@@ -69,6 +69,8 @@
  *          its place; after that the count stays.
  * @cpus: how many CPUs the ranks could run on, between them, when they joined
  * @departed: how many entries @departures has (acquire)
+ * @peers: how many an endpoint of <linux/ringway_am_peers.h> has gained (acquire).
+ *         Its local ones count in @cpus.
  * @reserved: zero
  * @departures: the ranks that have gone for good, in the order of their going
  * @present: for each rank, whether it counts in @joined
@@ -80,7 +82,8 @@ struct ringway_am_roster {
 	__u32 joined;
 	__u32 cpus;
 	__u32 departed;
-	__u8 reserved[1012];
+	__u32 peers;
+	__u8 reserved[1008];
 	__u16 departures[RINGWAY_AM_MAX_RANKS];
 	__u8 present[RINGWAY_AM_MAX_RANKS];
 };

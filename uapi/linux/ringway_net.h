@@ -49,6 +49,10 @@ enum ringway_link_state {
  * @state: an enum ringway_link_state (acquire). Each change rings the peer's bell.
  * @polled: the module will look at the outbound ring unprompted
  * @reserved: zero
+ * @ring_bytes: how much of each channel is in use. On a link that RINGWAY_AM_CONNECT
+ *              did not make, it is 0 until the peer has answered, and a sender
+ *              must keep within RINGWAY_AM_MIN_RING_BYTES until then.
+ * @reserved2: zero
  * @doorbell: stands in for the peer's. Its @congested, @collectives and @gone
  *            follow the real one, and the rest stays zero.
  *
@@ -57,7 +61,9 @@ enum ringway_link_state {
 struct ringway_am_link {
 	__u32 state;
 	__u8 polled;
-	__u8 reserved[RINGWAY_AM_LINE - 5];
+	__u8 reserved[3];
+	__u32 ring_bytes;
+	__u8 reserved2[RINGWAY_AM_LINE - 12];
 	struct ringway_am_doorbell doorbell;
 };
 

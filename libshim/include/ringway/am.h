@@ -37,11 +37,13 @@ struct ringway_am_envelope {
 	size_t length;
 };
 
+/* The number of this rank. */
 RINGWAY_INLINE unsigned int ringway_am_rank(const struct ringway_endpoint *endpoint)
 {
 	return endpoint->rank;
 }
 
+/* How many ranks there are, this one and the departed included. */
 RINGWAY_INLINE unsigned int ringway_am_size(const struct ringway_endpoint *endpoint)
 {
 	return endpoint->size;
@@ -91,6 +93,14 @@ RINGWAY_INLINE int ringway_am_try_send(struct ringway_endpoint *endpoint, unsign
 int ringway_am_reserve(struct ringway_endpoint *endpoint, unsigned int to, size_t length,
 		       void **payload);
 
+/*
+ * The same, but only in the ring, so that the commit never waits. It first lowers
+ * @length to what one record holds, which is at least 900 bytes. Gives -EAGAIN if
+ * there is no room now.
+ */
+int ringway_am_try_reserve(struct ringway_endpoint *endpoint, unsigned int to, size_t *length,
+			   void **payload);
+
 /* Sends the first @length bytes of the reservation. After -EINVAL it is still open. */
 int ringway_am_commit(struct ringway_endpoint *endpoint, unsigned int to, unsigned int handler,
 		      size_t length);
@@ -100,7 +110,8 @@ int ringway_am_cancel(struct ringway_endpoint *endpoint, unsigned int to);
 
 /*
  * Waits until every queued message is in its ring, where it outlives this process,
- * or has been dropped because its receiver has departed.
+ * or has been dropped because its receiver has departed. Even with no time to wait,
+ * it sends at once what the module is gathering for other machines.
  */
 int ringway_am_flush(struct ringway_endpoint *endpoint, int timeout_ms);
 

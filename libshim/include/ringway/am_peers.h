@@ -6,7 +6,8 @@
  * Such an endpoint numbers its peers itself: it is its own rank 0, and each new
  * peer gets the next number, which ringway_am_size() then counts. Either side
  * may connect, or both. The other learns of it in a poll, and needs to do nothing.
- * All of <ringway/am.h> works; collectives do not.
+ * All of <ringway/am.h> works, and a wait goes on when no peer is left, because
+ * another may come. Collectives give -ENOTSUP.
  */
 #ifndef RINGWAY_AM_PEERS_H
 #define RINGWAY_AM_PEERS_H
@@ -30,7 +31,9 @@ struct ringway_am_ticket {
 
 /*
  * Makes an endpoint without peers, for ringway_am_leave() to free. @options may be
- * NULL; its name, rank, size and allgather must be zero.
+ * NULL; its name, rank, size and allgather must be zero. A pair's rings have the
+ * smaller of the two sides' sizes, which by default shrink from 512 KiB after
+ * eight peers.
  */
 int ringway_am_open(struct ringway_context *context, const struct ringway_am_options *options,
 		    unsigned int flags, struct ringway_endpoint **endpoint);
@@ -42,7 +45,8 @@ int ringway_am_ticket(const struct ringway_endpoint *endpoint, unsigned int rank
 /*
  * Returns the rank of @ticket's endpoint, which becomes a peer unless it is one
  * already. It never waits, and sending can start at once. A peer that turns out
- * to be gone or out of reach departs.
+ * to be gone or out of reach departs. Gives -EINVAL for a damaged ticket, and
+ * -ENOSPC once the endpoint has had 1,023 peers.
  */
 int ringway_am_connect(struct ringway_endpoint *endpoint, const struct ringway_am_ticket *ticket);
 

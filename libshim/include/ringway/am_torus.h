@@ -22,6 +22,7 @@ int ringway_torus_parse(const char *text, struct ringway_torus *torus);
 /* The shape that "ringway run --torus" gave the job, or else a circle of all ranks. */
 int ringway_am_torus(const struct ringway_endpoint *endpoint, struct ringway_torus *torus);
 
+/* How many ranks it has. */
 unsigned int ringway_torus_size(const struct ringway_torus *torus);
 
 /* Finds @rank's x, y and z. */

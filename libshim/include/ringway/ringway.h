@@ -7,6 +7,7 @@
 #include <ringway/am.h>
 #include <ringway/am_collective.h>
 #include <ringway/am_group.h>
+#include <ringway/am_peers.h>
 #include <ringway/am_torus.h>
 #include <ringway/core.h>
 #include <ringway/fpga.h>
