@@ -7,6 +7,7 @@
 #include <linux/vmalloc.h>
 
 #include "am/roster.h"
+#include "core/trace.h"
 
 size_t ringway_roster_control_bytes(const struct ringway_roster *roster)
 {
@@ -48,6 +49,7 @@ void ringway_roster_destroy(struct ringway_roster *roster)
  */
 void ringway_roster_wake(struct ringway_roster *roster, u32 rank)
 {
+	trace_ringway_am_wake(rank, roster->size);
 	/* A rank that sees itself woken must also see why. */
 	smp_store_release(&roster->control->doorbells[rank].asleep, 0);
 	wake_up_interruptible_poll(&roster->seats[rank].sleepers, EPOLLIN | EPOLLRDNORM);
@@ -105,6 +107,7 @@ int ringway_roster_enter(struct ringway_roster *roster, u32 rank, u32 ring_bytes
 	cpumask_and(&roster->cpus, &roster->cpus, cpu_online_mask);
 	WRITE_ONCE(roster->control->roster.cpus, cpumask_weight(&roster->cpus));
 	set_holder(roster, rank, holder);
+	trace_ringway_am_join(rank, roster->size);
 	if (ringway_roster_complete(roster))
 		announce(roster);
 	return 0;
@@ -115,6 +118,7 @@ static void depart(struct ringway_roster *roster, u32 rank)
 	struct ringway_am_doorbell *doorbell = &roster->control->doorbells[rank];
 	struct ringway_am_roster *shown = &roster->control->roster;
 
+	trace_ringway_am_depart(rank, roster->size);
 	roster->seats[rank].holder = NULL;
 	roster->seats[rank].departed = true;
 	roster->seats[rank].order = roster->departed;

@@ -2,6 +2,7 @@
 /* Checks the datagrams that reach a port, and puts their data straight into the rank's rings. */
 #include <net/inet_ecn.h>
 
+#include "core/trace.h"
 #include "net/door.h"
 
 #define HEADER_BYTES sizeof(struct ringway_wire_header)
@@ -114,6 +115,8 @@ static void hear(struct ringway_link *link, const struct ringway_report *report,
 
 	if (!ringway_sender_hear(&link->sender, report, &moment))
 		return;
+	trace_ringway_net_report(link->port->rank, link->rank, link->sender.delivered,
+				 link->sender.rtt, link->sender.cc.rate);
 	/* Mere answers must not keep a departed rank's memory. */
 	if (!link->leaving || link->sender.delivered != delivered)
 		link->proven_at = now;
@@ -163,6 +166,7 @@ static void publish_data(struct arrival *arrival)
 {
 	if (!arrival->bytes)
 		return;
+	trace_ringway_net_receive(arrival->port->rank, arrival->link->rank, arrival->bytes);
 	publish(arrival->link);
 	arrival->link->pushed_at = 0;
 	arrival->link->received_bytes += arrival->bytes;

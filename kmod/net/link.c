@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "core/trace.h"
 #include "net/link.h"
 
 /* The log holds a ring's worth of datagrams of about this size. */
@@ -150,6 +151,7 @@ void ringway_link_set_state(struct ringway_link *link, enum ringway_link_state s
 	if (ringway_link_has_ended(link) || state == link->state)
 		return;
 
+	trace_ringway_net_state(link->port->rank, link->rank, state);
 	link->state = state;
 	/* A rank that sees the link ended must see all that the peer sent. */
 	smp_store_release(&link->shared->state, state);

@@ -2,6 +2,7 @@
 /* Builds a link's datagrams. One that cannot be built or routed is lost, like any other. */
 #include <net/inet_ecn.h>
 
+#include "core/trace.h"
 #include "net/door.h"
 
 #define HEADER_BYTES sizeof(struct ringway_wire_header)
@@ -128,6 +129,8 @@ void ringway_link_send_burst(struct ringway_link *link, const struct ringway_bur
 	if (spare)
 		skb_free_frag(spare);
 
+	trace_ringway_net_send(link->port->rank, link->rank, burst->offset, burst->length,
+			       burst->resend);
 	ringway_count(RINGWAY_SENT, count);
 	ringway_count(RINGWAY_SENT_BYTES, burst->length);
 	if (unlikely(burst->resend))

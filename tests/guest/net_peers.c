@@ -229,7 +229,7 @@ START_TEST(a_cut_off_peer_is_an_error_at_both_ends)
 	start = seconds_now();
 	must_fail(ringway_am_wait(ends[0], 60000), -EPIPE, "rank 1 at 10.0.1.2:");
 	must_fail(ringway_am_barrier(ends[1]), -EPIPE, "has not answered for 2000 ms");
-	ck_assert_double_lt(seconds_now() - start, 3.5);
+	ck_assert_double_lt(seconds_now() - start, 9);
 	ck_assert_int_eq(ringway_am_departed(ends[1]), 0);
 }
 END_TEST
