@@ -35,15 +35,20 @@ void ringway_am_give_up_seat(const struct membership *group)
 	free(group->places);
 }
 
+static int register_for_wake_ups(void)
+{
+	if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0))
+		return ringway_fail_errno("cannot register for membarrier, which wake-ups rely on");
+	return 0;
+}
+
 int ringway_am_take_seat(struct ringway_context *context, const char *name,
 			 struct membership *group)
 {
 	struct ringway_ioc_am_join args = { .rank = ringway_am_place(group, group->rank).seat };
-	int group_fd;
+	int group_fd = register_for_wake_ups() ?:
+						 ringway_am_open_group(context, name, group->seats);
 
-	if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0))
-		return ringway_fail_errno("cannot register for membarrier, which wake-ups rely on");
-	group_fd = ringway_am_open_group(context, name, group->seats);
 	if (group_fd < 0)
 		return group_fd;
 	group->ring_bytes = group->ring_bytes ?: ringway_am_default_ring_bytes(group->seats);
