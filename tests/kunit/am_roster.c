@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Who is in a group, and what the ranks are shown of it. */
+
+/* The tracepoints belong to ringway.ko. */
+#define NOTRACE
+
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
