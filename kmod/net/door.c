@@ -55,7 +55,7 @@ struct ringway_link *ringway_door_make_link(struct ringway_door *door,
 
 	if (IS_ERR(link))
 		return link;
-	link->greets = true;
+	link->door = door;
 	link->ticket = *ticket;
 	link->send_key = flow_key(&door->ticket, ticket);
 	link->receive_key = flow_key(ticket, &door->ticket);
@@ -78,7 +78,7 @@ void ringway_door_greet(struct ringway_link *link)
 		.length = cpu_to_le16(sizeof(datagram->hello)),
 	};
 	datagram->hello = (struct ringway_hello){
-		.ticket = link->port->door->ticket,
+		.ticket = link->door->ticket,
 		.nonce = cpu_to_le64(get_random_u64()),
 		.ring_bytes = cpu_to_le64(link->ring_bytes),
 		.alias = cpu_to_le64(link->rank),
@@ -129,7 +129,7 @@ static struct ringway_link *find_link(struct ringway_port *port,
 	struct ringway_link *link;
 
 	ringway_for_each_link(port, link)
-		if (link->greets && ringway_tickets_match(&link->ticket, ticket))
+		if (link->door && ringway_tickets_match(&link->ticket, ticket))
 			break;
 	return link;
 }

@@ -177,7 +177,7 @@ void ringway_link_leave(struct ringway_link *link, u64 patience)
 		link->gather_until = 0;
 	}
 	/* A job sends nothing before all have answered, so a peer that has not is owed nothing. */
-	if (link->state == RINGWAY_LINK_CONNECTING && !link->greets)
+	if (link->state == RINGWAY_LINK_CONNECTING && !link->door)
 		ringway_link_set_state(link, RINGWAY_LINK_CLOSED);
 	ringway_link_run(link, ktime_get_ns());
 	spin_unlock_bh(&link->lock);

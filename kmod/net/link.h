@@ -23,7 +23,7 @@ struct ringway_gauge {
  * @rank: the peer's
  * @send_key: authenticates the datagrams that go
  * @receive_key: and those that come
- * @greets: the port's door made it, so it sends hellos until it is up
+ * @door: the port's, if that made it. Then it sends hellos until it is up.
  * @ticket: if so, the peer's
  * @ring_bytes: the memory of each channel
  * @shared: the region that the rank maps
@@ -65,7 +65,7 @@ struct ringway_link {
 	u32 rank;
 	siphash_key_t send_key;
 	siphash_key_t receive_key;
-	bool greets;
+	struct ringway_door *door;
 	struct ringway_ticket ticket;
 	u32 ring_bytes;
 	struct ringway_am_link *shared;

@@ -164,7 +164,7 @@ void ringway_link_send_report(struct ringway_link *link, u64 now, bool asks)
 	ringway_receiver_report(&link->receiver, now, ringway_clock_offset(), &report);
 	if (ringway_link_find_route(link, now))
 		return;
-	if (unlikely(link->state == RINGWAY_LINK_CONNECTING) && link->greets) {
+	if (unlikely(link->state == RINGWAY_LINK_CONNECTING) && link->door) {
 		ringway_door_greet(link);
 		if (!link->introduced)
 			return;

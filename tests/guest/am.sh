@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Active messages through the module.
 
 # The debug kernel is a 6.12 too.
@@ -17,3 +17,8 @@ suite_departures() { am_departure; }
 suite_sleep() { am_sleep; }
 suite_abi() { am_abi; }
 suite_peers() { am_peers; }
+
+test_an_endpoint_has_up_to_1023_peers() {
+	stock_kernels_only
+	THOUSAND_PEERS=1 ONLY_TEST=a_full_endpoint am_peers >"$scratch/out" || fail "$(cat "$scratch/out")"
+}

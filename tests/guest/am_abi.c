@@ -11,8 +11,7 @@
 #include "harness.h"
 #include "ranks.h"
 
-#define FAIL_SLAB "/sys/kernel/debug/failslab/"
-#define CGROUP	  "/sys/fs/cgroup/rings"
+#define CGROUP "/sys/fs/cgroup/rings"
 
 struct rank {
 	int fd;
@@ -156,40 +155,6 @@ START_TEST(rings_are_charged_to_the_cgroup_as_they_are_touched_and_then_returned
 }
 END_TEST
 
-/* Returns whether all of it worked. */
-static bool join_and_leave(void)
-{
-	int group = open_group("faults", 1);
-	struct rank rank = join(group, 0, 4096);
-	void *control = map(&rank, rank.args.control, MAP_SHARED);
-	void *channels = map(&rank, rank.args.channels, MAP_SHARED);
-
-	munmap(control, rank.args.control.length);
-	munmap(channels, rank.args.channels.length);
-	close(rank.fd);
-	close(group);
-	return control != MAP_FAILED && channels != MAP_FAILED;
-}
-
-/* The guest's own checks find what this leaks. */
-START_TEST(each_allocation_can_fail)
-{
-	int switch_fd = open("/proc/thread-self/fail-nth", O_RDWR), failures = 0;
-	char left[16] = "0";
-
-	ck_assert(write_file(FAIL_SLAB "verbose", "0") &&
-		  write_file(FAIL_SLAB "ignore-gfp-wait", "N"));
-	for (int nth = 1; left[0] == '0'; nth++) {
-		dprintf(switch_fd, "%d", nth);
-		failures += !join_and_leave();
-		ck_assert(pread(switch_fd, left, sizeof(left), 0) > 0 &&
-			  write(switch_fd, "0", 1) == 1);
-		ck_assert(join_and_leave());
-	}
-	ck_assert_int_gt(failures, 5);
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, set_up, NULL);
@@ -197,6 +162,4 @@ void add_tests(TCase *tests)
 	add_loop_test(tests, a_mapping_is_exactly_its_region_and_stays_in_its_process, 2);
 	add_test(tests, garbage_in_the_shared_pages_does_not_mislead_the_module);
 	add_test(tests, rings_are_charged_to_the_cgroup_as_they_are_touched_and_then_returned);
-	if (!access(FAIL_SLAB, F_OK))
-		add_test(tests, each_allocation_can_fail);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <linux/ringway_am_peers.h>
@@ -288,6 +289,23 @@ START_TEST(rings_take_memory_only_while_a_pair_talks_and_later_ones_are_smaller)
 }
 END_TEST
 
+START_TEST(a_full_endpoint_refuses_one_more_and_serves_the_rest)
+{
+	struct ringway_endpoint *hub = open_on(0), *spoke = NULL, *late = open_on(0);
+	struct ringway_am_ticket ticket = ticket_of(late, 0);
+
+	must(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 2048, 2048 }));
+	for (unsigned int rank = 1; rank < RINGWAY_AM_MAX_RANKS; rank++) {
+		must(try_open((struct ringway_am_options){}, 0, &spoke));
+		ck_assert_uint_eq(connect_to(hub, spoke), rank);
+	}
+	must_fail(ringway_am_connect(hub, &ticket), -ENOSPC, "at most 1023 peers");
+	expect_departure(late, connect_to(late, hub), "all its 1023 peers");
+	say(spoke, connect_to(spoke, hub), 8);
+	ck_assert_uint_eq(hear(hub, 8), RINGWAY_AM_MAX_RANKS - 1);
+}
+END_TEST
+
 START_TEST(a_reservation_in_the_ring_never_waits)
 {
 	struct ringway_am_options small = { .ring_bytes = 4096, .remote_ring_bytes = 4096 };
@@ -398,4 +416,6 @@ void add_tests(TCase *tests)
 	add_test(tests, another_user_cannot_join_even_with_the_ticket);
 	add_test(tests, wrong_calls_are_refused);
 	add_test(tests, rings_take_memory_only_while_a_pair_talks_and_later_ones_are_smaller);
+	if (getenv("THOUSAND_PEERS"))
+		add_test(tests, a_full_endpoint_refuses_one_more_and_serves_the_rest);
 }

@@ -47,6 +47,7 @@ test_nothing_is_lost_repeated_or_reordered_over_ipv6_with_mtu_1280() {
 	resent=$(total resent) replayed=$(total dropped_replayed)
 	RINGWAY_INTERFACE=fd00:1::/64 MESSAGES=$(messages) quietly net_traffic
 	(($(total resent) > resent && $(total dropped_replayed) > replayed))
+	RINGWAY_INTERFACE=fd00:1::/64 TWO_HOSTS=1 ONLY_TEST=connect quietly am_peers
 }
 
 test_nothing_is_lost_repeated_or_reordered_over_ipv4_with_mtu_9000() {
