@@ -59,6 +59,12 @@ void set_flag(json_object *row, const char *key, bool flag);
 /* 0 if there is no such field. */
 uint64_t get_number(json_object *row, const char *key);
 
+/* NULL if there is no such field. */
+static inline const char *get_text(json_object *row, const char *key)
+{
+	return json_object_get_string(json_object_object_get(row, key));
+}
+
 /* Returns @memory, or exits if it is NULL. */
 void *allocated(void *memory);
 
@@ -87,6 +93,7 @@ int run_main(int argc, char **argv);
 int cc_main(int argc, char **argv);
 int status_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
+int restore_main(int argc, char **argv);
 int nvme_main(int argc, char **argv);
 int fpga_main(int argc, char **argv);
 int mem_main(int argc, char **argv);

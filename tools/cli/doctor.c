@@ -56,12 +56,12 @@ static void explain_missing_module(json_object *findings)
 	    file_has("/sys/kernel/security/lockdown", "[confidentiality]"))
 		add_finding(
 			findings, "module", FAULT,
-			"'sudo modprobe ringway'; if its key is rejected, sign it with the kernel's scripts/sign-file, enrol that key with 'mokutil --import KEY.der', and reboot",
+			"'sudo modprobe ringway'; if its key is rejected, 'sudo mokutil --import /var/lib/dkms/mok.pub' and reboot; without DKMS, sign it with the kernel's scripts/sign-file and import that key",
 			"not loaded, and this kernel takes only signed modules, as under Secure Boot");
 	else
 		add_finding(
 			findings, "module", FAULT,
-			"'sudo modprobe ringway', or in a checkout 'sudo insmod build/ringway.ko'",
+			"'sudo modprobe ringway'; if it is not found, install this kernel's headers, and 'sudo dkms autoinstall' or in a checkout 'sudo make install'",
 			"not loaded");
 }
 
@@ -84,7 +84,7 @@ static void explain_no_permission(json_object *findings)
 	else
 		add_finding(
 			findings, "device", FAULT,
-			"'sudo groupadd -f --system ringway', join that group, install 60-ringway.rules for udev, and 'sudo udevadm trigger /dev/ringway'",
+			"'sudo groupadd -f --system ringway', join that group, install 60-ringway.rules for udev, and 'sudo udevadm control --reload && sudo udevadm trigger /dev/ringway'",
 			"no permission to open %s, which does not belong to the group ringway",
 			RINGWAY_DEVICE);
 }
@@ -127,7 +127,7 @@ static void examine_version(json_object *findings, struct ringway_context *conte
 	add_finding(
 		findings, "module", is_older ? FAULT : FINE,
 		is_older ?
-			"install the new module, and 'sudo rmmod ringway && sudo modprobe ringway'" :
+			"install the new module, 'sudo rmmod ringway && sudo modprobe ringway', and 'sudo ringway restore'" :
 			NULL,
 		"version %u.%u.%u%s", module.major, module.minor, module.patch,
 		is_older ? ", which is older than the library" : "");
@@ -149,7 +149,7 @@ static void examine_memlock(json_object *findings)
 			findings, "memlock", NOTE,
 			file_has("/proc/self/cgroup", ".service\n") ?
 				"a service ignores limits.conf: set 'LimitMEMLOCK=1G' in its unit" :
-				"put '@ringway - memlock 1048576' in /etc/security/limits.d/ringway.conf, and log in again; or start a container with '--ulimit memlock=-1'",
+				"see that /etc/security/limits.d/ringway.conf has '@ringway - memlock 1048576', and log in again as a member of that group; or start a container with '--ulimit memlock=-1'",
 			"without CAP_IPC_LOCK, all of this user's buffers together may have only %s",
 			format_size(size, sizeof(size), limit.rlim_cur));
 }
@@ -172,9 +172,9 @@ static void examine_claimed(json_object *findings, const char *pci, const char *
 
 static void examine_drive(json_object *findings, json_object *controller)
 {
-	const char *pci = json_object_get_string(json_object_object_get(controller, "pci"));
-	const char *state = json_object_get_string(json_object_object_get(controller, "state"));
-	const char *driver = json_object_get_string(json_object_object_get(controller, "driver"));
+	const char *pci = get_text(controller, "pci");
+	const char *state = get_text(controller, "state");
+	const char *driver = get_text(controller, "driver");
 	char remedy[400];
 
 	if (!strcmp(state, "failed")) {
@@ -237,8 +237,7 @@ static void examine_meter(json_object *findings, struct ringway_context *context
 
 static const char *field(json_object *findings, size_t index, const char *key)
 {
-	return json_object_get_string(
-		json_object_object_get(json_object_array_get_idx(findings, index), key));
+	return get_text(json_object_array_get_idx(findings, index), key);
 }
 
 int doctor_main(int argc, char **argv)

@@ -16,13 +16,6 @@ enum {
 
 static const struct ringway_fpga_module known[] = RINGWAY_FPGA_KNOWN_MODULES;
 
-struct new_board {
-	struct ringway_board_settings settings;
-	const char *host;
-	const char *local;
-	bool names_known_module;
-};
-
 static void add_module(struct argp_state *state, const struct ringway_fpga_module *module)
 {
 	struct ringway_board_settings *settings = &((struct new_board *)state->input)->settings;
@@ -105,7 +98,7 @@ static void resolve_into(struct ringway_address *address, const char *text, uint
 	check(ringway_address_from_socket((struct sockaddr *)&socket, address));
 }
 
-static int add_main(int argc, char **argv)
+struct new_board parse_new_board(int argc, char **argv)
 {
 	static const struct argp_option options[] = {
 		{ "rate", OPTION_RATE, "BITS", 0, "Its Ethernet's bits a second; 100M by default" },
@@ -121,11 +114,26 @@ static int add_main(int argc, char **argv)
 	struct new_board board = {};
 
 	argp_parse(&argp, argc, argv, 0, NULL, &board);
+	parse_port(board.host, 0);
+	if (board.local)
+		parse_port(board.local, 0);
+	return board;
+}
+
+struct ringway_board_settings resolve_board(struct new_board board)
+{
 	resolve_into(&board.settings.address, board.host, RINGWAY_FPGA_PORT);
 	if (board.local)
 		resolve_into(&board.settings.local, board.local, 0);
 	snprintf(board.settings.name, sizeof(board.settings.name), "%s", board.host);
-	check(ringway_fpga_add(&board.settings));
+	return board.settings;
+}
+
+static int add_main(int argc, char **argv)
+{
+	struct ringway_board_settings settings = resolve_board(parse_new_board(argc, argv));
+
+	check(ringway_fpga_add(&settings));
 	return EXIT_SUCCESS;
 }
 

@@ -8,22 +8,28 @@
 #include "fpga.h"
 #include "quantity.h"
 
+uint16_t parse_port(const char *text, uint16_t default_port)
+{
+	const char *colon = strchr(text, ':');
+	uint64_t port = default_port;
+
+	if (colon && strchr(colon + 1, ':'))
+		errx(EXIT_USAGE, "'%s' is not HOST[:PORT]; boards speak only IPv4", text);
+	if (colon && (number_from_text(colon + 1, &port) || port > UINT16_MAX))
+		errx(EXIT_USAGE, "'%s' is not a port, 0 to 65535", colon + 1);
+	return port;
+}
+
 struct sockaddr_in resolve_address(const char *text, uint16_t default_port)
 {
 	const struct addrinfo hints = { .ai_family = AF_INET, .ai_socktype = SOCK_DGRAM };
-	const char *colon = strchrnul(text, ':');
-	uint64_t port = default_port;
+	uint16_t port = parse_port(text, default_port);
 	struct sockaddr_in address;
 	struct addrinfo *found;
 	char host[NI_MAXHOST];
 	int fault;
 
-	if (*colon && strchr(colon + 1, ':'))
-		errx(EXIT_USAGE, "'%s' is not HOST[:PORT]; boards speak only IPv4", text);
-	if (*colon && (number_from_text(colon + 1, &port) || port > UINT16_MAX))
-		errx(EXIT_USAGE, "'%s' is not a port, 0 to 65535", colon + 1);
-
-	snprintf(host, sizeof(host), "%.*s", (int)(colon - text), text);
+	snprintf(host, sizeof(host), "%.*s", (int)strcspn(text, ":"), text);
 	fault = getaddrinfo(host, NULL, &hints, &found);
 	if (fault)
 		errx(EXIT_FAILURE, "cannot find an IPv4 address for '%s': %s", host,

@@ -58,6 +58,7 @@ int main(int argc, char **argv)
 	static const struct command commands[] = {
 		{ "status", status_main, "status at a glance (the default)" },
 		{ "doctor", doctor_main, "find what is wrong with the set-up, and what mends it" },
+		{ "restore", restore_main, "make the claims, grants and boards that a file lists" },
 		{ "nvme", nvme_main, "list, claim, share, read and write NVMe drives" },
 		{ "fpga", fpga_main, "manage, use and emulate FPGA boards" },
 		{ "mem", mem_main, "show DRAM traffic" },

@@ -18,11 +18,23 @@ enum nvme_option {
 	OPTION_QUEUES,
 	OPTION_QUEUE,
 	OPTION_RESET,
+	OPTION_SERIAL,
+	OPTION_ANY_CONTENTS,
 };
 
 #define NS_OPTION                                                               \
 	{                                                                       \
 		"ns", OPTION_NS, "N", 0, "The namespace; by default the lowest" \
+	}
+#define SERIAL_OPTION                                                                                  \
+	{                                                                                              \
+		"serial", OPTION_SERIAL, "SERIAL", 0,                                                  \
+			"The drive with this serial number, which must be at PCI if that is given too" \
+	}
+#define CLAIM_OPTIONS                                                            \
+	SERIAL_OPTION,                                                           \
+	{                                                                        \
+		"write", OPTION_WRITE, NULL, 0, "Allow writes and direct queues" \
 	}
 #define JSON_OPTION                                \
 	{                                          \
@@ -32,6 +44,10 @@ enum nvme_option {
 /* All that any of the commands takes. What was not given is zero, or RINGWAY_NO_ID. */
 struct nvme_arguments {
 	struct ringway_grant scope; /* the address, the namespace, --write, and who gets what */
+	const char *serial;
+	const char *user; /* these two are not yet in @scope */
+	const char *group;
+	bool any_contents;
 	bool json;
 	bool direct;
 	bool reset;
@@ -41,13 +57,36 @@ struct nvme_arguments {
 	uint32_t queue;
 };
 
-/* Parses @options, if not NULL, and a PCI address, which @usage calls "PCI" or "[PCI]". */
+/*
+ * Parses @options, if not NULL, and a PCI address, which @usage calls "PCI" or "[PCI]".
+ * A serial number may stand in for it. Looks nothing up.
+ */
 struct nvme_arguments parse_nvme_arguments(int argc, char **argv, const struct argp_option *options,
 					   const char *usage, const char *summary);
+
+/* Reads the first file below @device that matches @pattern, as printable ASCII. NULL if none. */
+const char *read_text(const char *device, const char *pattern, char *text, size_t size);
 
 /* Every NVMe controller, whichever driver has it, as an array of objects. */
 json_object *describe_controllers(void);
 
+/* Waits a while for the controllers that the kernel is starting, whose serials are not known yet. */
+void await_controllers(void);
+
+/* These exit with a message if they cannot. */
+
+/* If there is a serial number, sets the address to that of the one drive that has it. */
+void locate_drive(struct nvme_arguments *arguments);
+
+/* Exits if the kernel has the drive, and might yet mount or assemble what is on it. */
+void require_no_signature(const char *serial);
+
+/* @arguments are those that locate_drive() has seen. */
+void claim_drive(const struct nvme_arguments *arguments);
+
+struct nvme_arguments parse_grant_arguments(int argc, char **argv);
+
+int nvme_grant_main(int argc, char **argv);
 int nvme_list_main(int argc, char **argv);
 int nvme_grants_main(int argc, char **argv);
 int nvme_counters_main(int argc, char **argv);

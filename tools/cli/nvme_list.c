@@ -19,8 +19,7 @@ struct claimed {
 	int namespace_count;
 };
 
-/* Reads the first file below @device that matches @pattern, as printable ASCII. NULL if none. */
-static const char *read_text(const char *device, const char *pattern, char *text, size_t size)
+const char *read_text(const char *device, const char *pattern, char *text, size_t size)
 {
 	char path[PATH_MAX];
 	FILE *file = NULL;

@@ -1,28 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The arguments of the "ringway nvme" commands. */
-#include <grp.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "nvme.h"
-#include "quantity.h"
-
-/* A name wins over a number, as it does for chown. */
-static uint32_t parse_holder(struct argp_state *state, const char *text, bool is_user)
-{
-	const struct passwd *user = is_user ? getpwnam(text) : NULL;
-	const struct group *group = is_user ? NULL : getgrnam(text);
-	uint64_t id = 0;
-
-	if (user)
-		return user->pw_uid;
-	if (group)
-		return group->gr_gid;
-	if (number_from_text(text, &id) || id >= RINGWAY_NO_ID)
-		argp_error(state, "there is no %s '%s'", is_user ? "user" : "group", text);
-	return id;
-}
 
 static void parse_blocks(struct argp_state *state, char *text, struct ringway_grant *scope)
 {
@@ -43,22 +24,6 @@ static void only_once(struct argp_state *state, bool given, const char *what)
 		argp_error(state, "give %s only once", what);
 }
 
-static void parse_scope(int key, char *text, struct argp_state *state, struct ringway_grant *scope)
-{
-	if (key == OPTION_NS) {
-		only_once(state, scope->nsid, "--ns");
-		scope->nsid = parse_number(state, "--ns", text, 1, UINT32_MAX - 1);
-	} else if (key == OPTION_BLOCKS) {
-		only_once(state, scope->blocks, "--blocks");
-		parse_blocks(state, text, scope);
-	} else {
-		only_once(state, scope->uid != RINGWAY_NO_ID || scope->gid != RINGWAY_NO_ID,
-			  "--user or --group");
-		*(key == OPTION_USER ? &scope->uid :
-				       &scope->gid) = parse_holder(state, text, key == OPTION_USER);
-	}
-}
-
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	struct nvme_arguments *arguments = state->input;
@@ -66,10 +31,26 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 	switch (key) {
 	case OPTION_NS:
+		only_once(state, scope->nsid, "--ns");
+		scope->nsid = parse_number(state, "--ns", text, 1, UINT32_MAX - 1);
+		break;
 	case OPTION_BLOCKS:
+		only_once(state, scope->blocks, "--blocks");
+		parse_blocks(state, text, scope);
+		break;
 	case OPTION_USER:
 	case OPTION_GROUP:
-		parse_scope(key, text, state, scope);
+		only_once(state, arguments->user || arguments->group, "--user or --group");
+		*(key == OPTION_USER ? &arguments->user : &arguments->group) = text;
+		break;
+	case OPTION_SERIAL:
+		only_once(state, arguments->serial, "--serial");
+		if (!text[strspn(text, " ")])
+			argp_error(state, "--serial: it is empty");
+		arguments->serial = text;
+		break;
+	case OPTION_ANY_CONTENTS:
+		arguments->any_contents = true;
 		break;
 	case OPTION_WRITE:
 		scope->write = true;
@@ -116,10 +97,10 @@ struct nvme_arguments parse_nvme_arguments(int argc, char **argv, const struct a
 					    .scope.gid = RINGWAY_NO_ID };
 
 	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
-	if (!arguments.scope.pci[0] && usage[0] != '[') {
+	if (!arguments.scope.pci[0] && !arguments.serial && usage[0] != '[') {
 		fprintf(stderr,
-			"%s: give the drive's PCI address; 'ringway nvme list' shows them\n",
-			argv[0]);
+			"%s: give the drive's PCI address%s; 'ringway nvme list' shows them\n",
+			argv[0], strstr(usage, "--serial") ? " or --serial" : "");
 		exit(EXIT_USAGE);
 	}
 	return arguments;
