@@ -44,6 +44,7 @@ int ringway_net_list_flows(struct ringway_flow_record **records)
 		FIELD(DATAGRAMS, NUMBER, datagrams),
 		FIELD(RESENDS, NUMBER, resends),
 		FIELD(CC_COUNTERS, NUMBER, counters),
+		FIELD(COOKIE, NUMBER, cookie),
 		{},
 	};
 

@@ -32,3 +32,11 @@ int ringway_netlink_require_admin(struct sk_buff *skb, struct genl_info *info)
 		return 0;
 	return ringway_refuse(info->extack, -EPERM, "this needs root (CAP_SYS_ADMIN)");
 }
+
+/* Ids and addresses are used again, so a monitor needs this to tell whose counters it has. */
+u64 ringway_next_cookie(void)
+{
+	static atomic64_t last;
+
+	return atomic64_inc_return(&last);
+}

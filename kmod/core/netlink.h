@@ -16,6 +16,7 @@ extern struct genl_family ringway_family;
 int ringway_netlink_register(const struct genl_ops *ops, unsigned int count);
 void ringway_netlink_unregister(void);
 int ringway_netlink_require_admin(struct sk_buff *skb, struct genl_info *info);
+u64 ringway_next_cookie(void);
 
 /* Gives @error, with the string literal @text as its reason. */
 #define ringway_refuse(extack, error, text)   \

@@ -152,6 +152,7 @@ static int put_link(struct sk_buff *skb, const struct ringway_link *link)
 	       ringway_put_u64(skb, RINGWAY_A_RECEIVED_BYTES, link->received_bytes) ||
 	       ringway_put_u64(skb, RINGWAY_A_DATAGRAMS, sender->number - 1) ||
 	       ringway_put_u64(skb, RINGWAY_A_RESENDS, sender->resends) ||
+	       ringway_put_u64(skb, RINGWAY_A_COOKIE, link->cookie) ||
 	       nla_put(skb, RINGWAY_A_CC_COUNTERS, sizeof(sender->cc.counters),
 		       sender->cc.counters);
 }

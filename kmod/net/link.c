@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "core/netlink.h"
 #include "core/trace.h"
 #include "net/link.h"
 
@@ -51,6 +52,7 @@ struct ringway_link *ringway_link_create(struct ringway_port *port,
 	if (!link)
 		return ERR_PTR(-ENOMEM);
 	link->port = port;
+	link->cookie = ringway_next_cookie();
 	link->ring_bytes = ring_bytes;
 	spin_lock_init(&link->lock);
 	hrtimer_init(&link->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);

@@ -21,6 +21,7 @@ struct ringway_gauge {
  * struct ringway_link - a rank's two flows with one peer
  * @port: the rank's, which frees the link
  * @rank: the peer's
+ * @cookie: names its counters
  * @send_key: authenticates the datagrams that go
  * @receive_key: and those that come
  * @door: the port's, if that made it. Then it sends hellos until it is up.
@@ -28,8 +29,7 @@ struct ringway_gauge {
  * @ring_bytes: the memory of each channel
  * @shared: the region that the rank maps
  * @pages: the outbound channel's, which datagrams refer to and do not copy
- * @lock: protects the rest, with bottom halves off. No other lock is held across it
- *        but the port's.
+ * @lock: protects the rest, with bottom halves off
  * @timer: runs the link at its next deadline, or sooner
  * @timer_at: when, or RINGWAY_NEVER
  * @state: the module's own copy
@@ -63,6 +63,7 @@ struct ringway_gauge {
 struct ringway_link {
 	struct ringway_port *port;
 	u32 rank;
+	u64 cookie;
 	siphash_key_t send_key;
 	siphash_key_t receive_key;
 	struct ringway_door *door;

@@ -144,6 +144,7 @@ struct ringway_controller *ringway_controller_create(struct pci_dev *pdev, bool 
 	controller->pdev = pci_dev_get(pdev);
 	controller->address = RINGWAY_PCI_ADDRESS(pci_domain_nr(pdev->bus), pdev->bus->number,
 						  PCI_SLOT(pdev->devfn), PCI_FUNC(pdev->devfn));
+	controller->cookie = ringway_next_cookie();
 	controller->writable = writable;
 	controller->hand_back = hand_back;
 	controller->quirks = ringway_quirks(pdev->vendor, pdev->device);

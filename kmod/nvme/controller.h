@@ -54,6 +54,7 @@ struct ringway_inventory {
  * @drives: every open drive
  * @grants: every grant
  * @counted: the counters of the queues that are gone, less all at the last reset
+ * @cookie: names the counters since then
  * @watchdog: runs each second while there are queues
  */
 struct ringway_controller {
@@ -82,6 +83,7 @@ struct ringway_controller {
 	struct list_head drives;
 	struct xarray grants;
 	struct ringway_queue_counters counted;
+	u64 cookie;
 	struct delayed_work watchdog;
 };
 

@@ -53,8 +53,10 @@ void ringway_queue_count_up(struct ringway_nvme_queue *queue, struct ringway_que
 	add_lifetime(&lifetime, queue);
 	*sum = lifetime;
 	subtract(sum, &queue->baseline);
-	if (reset)
+	if (reset) {
 		queue->baseline = lifetime;
+		queue->cookie = ringway_next_cookie();
+	}
 }
 
 /* For a queue that is leaving the controller. */
@@ -82,6 +84,7 @@ void ringway_controller_reset_counters(struct ringway_controller *controller)
 	unsigned long id;
 
 	memset(&controller->counted, 0, sizeof(controller->counted));
+	controller->cookie = ringway_next_cookie();
 	xa_for_each(&controller->queues, id, queue) {
 		ringway_queue_count_up(queue, &unused, true);
 		subtract(&controller->counted, &queue->baseline);

@@ -50,6 +50,7 @@ static int put_controller(struct sk_buff *skb, void *item)
 	       nla_put_u32(skb, RINGWAY_A_QUEUES, queues) ||
 	       nla_put_u32(skb, RINGWAY_A_FREE_QUEUES, queues - controller->used_queues) ||
 	       nla_put_u32(skb, RINGWAY_A_RESETS, controller->resets) ||
+	       ringway_put_u64(skb, RINGWAY_A_COOKIE, controller->cookie) ||
 	       put_counters(skb, &counters);
 }
 
@@ -114,6 +115,7 @@ static int put_queue(struct sk_buff *skb, void *item)
 
 	ringway_queue_count_up(queue, &counters, false);
 	return nla_put_u32(skb, RINGWAY_A_QUEUE_ID, queue->id) ||
+	       ringway_put_u64(skb, RINGWAY_A_COOKIE, queue->cookie) ||
 	       nla_put_u32(skb, RINGWAY_A_NSID, queue->drive->rules.info.nsid) ||
 	       ringway_put_uid(skb, queue->drive->cred->fsuid) ||
 	       nla_put_u32(skb, RINGWAY_A_PID, pid_vnr(queue->pid)) ||

@@ -59,6 +59,7 @@ struct ringway_nvme_queue *ringway_queue_alloc(struct ringway_nvme_drive *drive,
 	queue->layout.cq_offset = args->cq_offset;
 	queue->retired = true;
 	queue->pid = get_pid(task_tgid(current));
+	queue->cookie = ringway_next_cookie();
 	queue->drive = drive;
 	kref_get(&drive->ref);
 	if (!alloc_memory(queue)) {

@@ -62,6 +62,7 @@ struct ringway_guard {
  * @retired: it has given up its DMA mappings for good, and its id unless @loan has that
  * @loan: while another device may hold its doorbells
  * @baseline: the counters at their last reset
+ * @cookie: names the counters since then
  */
 struct ringway_nvme_queue {
 	struct mutex lock;
@@ -90,6 +91,7 @@ struct ringway_nvme_queue {
 	bool retired;
 	struct ringway_loan *loan;
 	struct ringway_queue_counters baseline;
+	u64 cookie;
 };
 
 /* queue.c; the controller is locked for all but the first three */

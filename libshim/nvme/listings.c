@@ -25,6 +25,7 @@ int ringway_nvme_list_controllers(struct ringway_controller_record **records)
 		FIELD(QUEUES, NUMBER, queues),
 		FIELD(FREE_QUEUES, NUMBER, free_queues),
 		FIELD(RESETS, NUMBER, resets),
+		FIELD(COOKIE, NUMBER, cookie),
 		COUNTER_FIELDS,
 		{},
 	};
@@ -74,6 +75,7 @@ int ringway_nvme_list_queues(struct ringway_queue_record **records)
 	static const struct field fields[] = {
 		FIELD(PCI, PCI_ADDRESS, pci),
 		FIELD(QUEUE_ID, NUMBER, id),
+		FIELD(COOKIE, NUMBER, cookie),
 		FIELD(NSID, NUMBER, nsid),
 		FIELD(UID, NUMBER, uid),
 		FIELD(PID, NUMBER, pid),

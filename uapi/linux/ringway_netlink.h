@@ -32,14 +32,14 @@ enum ringway_netlink_command {
 
 	/*
 	 * Dump: PCI STATE MODEL SERIAL FIRMWARE [WRITE] [MULTI_CONTROLLER] QUEUES
-	 * FREE_QUEUES RESETS, and the counters.
+	 * FREE_QUEUES RESETS COOKIE, and the counters.
 	 */
 	RINGWAY_CMD_NVME_GET_CONTROLLERS,
 	/* Dump: PCI NSID, and either BLOCK_SIZE and BLOCKS or REFUSAL. */
 	RINGWAY_CMD_NVME_GET_NAMESPACES,
 	/* Dump, of the caller's own unless admin: as for GRANT, with every default filled in. */
 	RINGWAY_CMD_NVME_GET_GRANTS,
-	/* Dump, likewise: PCI QUEUE_ID NSID UID PID DEPTH [DIRECT], and the counters. */
+	/* Dump, likewise: PCI QUEUE_ID COOKIE NSID UID PID DEPTH [DIRECT], and the counters. */
 	RINGWAY_CMD_NVME_GET_QUEUES,
 
 	/* Dump, of the caller's own unless admin: NAME UID PID RANK SIZE BYTES. */
@@ -59,7 +59,7 @@ enum ringway_netlink_command {
 	/*
 	 * Dump, of the caller's own unless admin: UID PID RANK PEER LOCAL_ADDRESS
 	 * ADDRESS STATE ALGORITHM RATE RTT [WINDOW] BYTES RECEIVED_BYTES DATAGRAMS
-	 * RESENDS CC_COUNTERS.
+	 * RESENDS CC_COUNTERS COOKIE.
 	 */
 	RINGWAY_CMD_NET_GET_FLOWS,
 	/* Dump, of the machine's counters since the module was loaded: NAME DESCRIPTION VALUE. */
@@ -155,6 +155,9 @@ enum ringway_netlink_attribute {
 	RINGWAY_A_FPGA_WAITING, /* u32: jobs that this board, or maybe another, will take */
 	RINGWAY_A_FPGA_RUNNING, /* u32: jobs that it has been sent */
 	RINGWAY_A_FPGA_COUNTERS, /* binary: struct ringway_fpga_counters */
+
+	/* u64: names a set of counters from its start or its last reset, and is not used again */
+	RINGWAY_A_COOKIE,
 
 	__RINGWAY_A_COUNT
 };

@@ -43,6 +43,7 @@ struct ringway_flow_record {
 	uint64_t datagrams;
 	uint64_t resends;
 	uint64_t counters[RINGWAY_CC_MAX_COUNTERS]; /* as ringway_cc_list_counters() names them */
+	uint64_t cookie; /* no other flow has had it */
 };
 
 /* An algorithm, one of its parameters or counters, or a total. What does not apply is zero. */
@@ -56,12 +57,14 @@ struct ringway_cc_record {
 	uint64_t max;
 };
 
+/* The ranks on this machine, and their flows to ranks on others. */
 int ringway_am_list_ranks(struct ringway_rank_record **records);
 int ringway_net_list_flows(struct ringway_flow_record **records);
 
 /* Datagrams sent, received and dropped on this machine since the module was loaded. */
 int ringway_net_list_totals(struct ringway_cc_record **records);
 
+/* The algorithms, and the parameters and counters of them all. */
 int ringway_cc_list_algorithms(struct ringway_cc_record **records);
 int ringway_cc_list_parameters(struct ringway_cc_record **records);
 int ringway_cc_list_counters(struct ringway_cc_record **records);

@@ -84,6 +84,7 @@ struct ringway_controller_record {
 	uint32_t free_queues;
 	uint32_t resets;
 	struct ringway_queue_counters counters;
+	uint64_t cookie; /* two readings of @counters can be subtracted if this is the same */
 };
 
 struct ringway_namespace_record {
@@ -103,6 +104,7 @@ struct ringway_queue_record {
 	uint32_t depth;
 	bool direct;
 	struct ringway_queue_counters counters;
+	uint64_t cookie; /* as a controller's. Unlike @id, it is not used again. */
 };
 
 /*
