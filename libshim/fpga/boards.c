@@ -43,6 +43,9 @@ int ringway_fpga_add(const struct ringway_board_settings *settings)
 	char address[RINGWAY_ADDRESS_SIZE], action[RINGWAY_ADDRESS_SIZE + 32];
 	int id = 0;
 
+	if (!memchr(settings->name, 0, sizeof(settings->name)))
+		return ringway_fail(-EINVAL, "a board's name has at most %d bytes",
+				    RINGWAY_FPGA_NAME_SIZE - 1);
 	snprintf(action, sizeof(action), "add the board at %s",
 		 ringway_address_text(&settings->address, address));
 	return ringway_netlink_call(RINGWAY_CMD_FPGA_ADD, arguments, note_id, &id, action) ?: id;
