@@ -8,34 +8,24 @@
 #include <unistd.h>
 
 #include "am.h"
+#include "clock.h"
 
-#define NS_PER_US 1000LL
-#define NS_PER_MS 1000000LL
-#define NS_PER_S  1000000000LL
-#define NEVER	  INT64_MAX
+#define NEVER INT64_MAX
 
 #define POLLS_PER_ROUND	      256
 #define ROUNDS_BETWEEN_CLOCKS 16
 
-static int64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
-
 int64_t ringway_am_deadline(int timeout_ms)
 {
-	return timeout_ms < 0 ? NEVER : now() + timeout_ms * NS_PER_MS;
+	return timeout_ms < 0 ? NEVER : ringway_now_ns() + timeout_ms * NS_PER_MS;
 }
 
 /* Sleeps until @fd is readable or a signal comes. Returns -ETIMEDOUT, unexplained, if too late. */
 int ringway_am_sleep(int fd, int64_t deadline)
 {
 	struct pollfd endpoint = { fd, POLLIN };
-	int64_t left = deadline - now();
-	struct timespec timeout = { left / NS_PER_S, left % NS_PER_S };
+	int64_t left = deadline - ringway_now_ns();
+	struct timespec timeout = { left / NS_PER_SECOND, left % NS_PER_SECOND };
 
 	if (left <= 0)
 		return -ETIMEDOUT;
@@ -137,8 +127,8 @@ static void count_idle_round(struct endpoint *self, struct patience *patience)
 	if (++patience->idle_rounds % ROUNDS_BETWEEN_CLOCKS || self->spin_us < 0)
 		return;
 	if (patience->idle_rounds == ROUNDS_BETWEEN_CLOCKS)
-		patience->bedtime = now() + self->spin_us * NS_PER_US;
-	patience->tired = now() >= patience->bedtime;
+		patience->bedtime = ringway_now_ns() + self->spin_us * NS_PER_US;
+	patience->tired = ringway_now_ns() >= patience->bedtime;
 }
 
 static int check_time(struct patience *patience)
@@ -147,7 +137,7 @@ static int check_time(struct patience *patience)
 		return 0;
 	if (!patience->deadline)
 		patience->deadline = ringway_am_deadline(patience->timeout_ms);
-	if (now() < patience->deadline)
+	if (ringway_now_ns() < patience->deadline)
 		return 0;
 	return ringway_fail(-ETIMEDOUT, "timed out after %d ms", patience->timeout_ms);
 }

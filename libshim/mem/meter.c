@@ -9,11 +9,10 @@
 
 #include <ringway/mem.h>
 
+#include "clock.h"
 #include "internal.h"
 
-#define NS_PER_SECOND 1000000000ULL
-#define NS_PER_MS     1000000
-#define RETRY_NS      NS_PER_MS
+#define RETRY_NS NS_PER_MS
 
 struct meter {
 	struct ringway_meter public;
@@ -98,11 +97,7 @@ int ringway_meter_interval(struct ringway_meter *meter)
 /* On the samples' clock. */
 static uint64_t now_ns(const struct ringway_meter *meter)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec -
-	       ((const struct meter *)meter)->clock_offset_ns;
+	return ringway_now_ns() - ((const struct meter *)meter)->clock_offset_ns;
 }
 
 static void sleep_for(uint64_t ns)
@@ -156,7 +151,7 @@ int ringway_meter_end(struct ringway_meter *meter, struct ringway_mem_span *span
 		return interval;
 	if (span->duration_ns < (uint64_t)interval)
 		return ringway_fail(-ERANGE, "too short to measure: under %d ms needs CAP_PERFMON",
-				    interval / NS_PER_MS);
+				    (int)(interval / NS_PER_MS));
 
 	err = ringway_meter_details(meter, end, &last) ?:
 		      ringway_mem_subtract(&last, &span->details, &span->details);
