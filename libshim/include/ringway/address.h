@@ -17,6 +17,7 @@ extern "C" {
 /* Converts what getaddrinfo() or getifaddrs() gave. */
 int ringway_address_from_socket(const struct sockaddr *socket, struct ringway_address *address);
 
+/* Whether it is an IPv4 address, which is kept in its IPv6-mapped form. */
 bool ringway_address_is_v4(const struct ringway_address *address);
 
 /* Writes "192.0.2.1:7" or "[2001:db8::1]:7", and returns @text. */
