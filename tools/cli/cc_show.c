@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cc.h"
+#include "records.h"
 
 struct records {
 	struct ringway_cc_record *at;
@@ -81,28 +82,6 @@ static json_object *describe_counters(const struct ringway_flow_record *flow,
 		if (!strcmp(names->at[i].algorithm, flow->algorithm))
 			set_number(counters, names->at[i].name, flow->counters[index++]);
 	return counters;
-}
-
-static void describe_flow(json_object *row, const struct ringway_flow_record *flow)
-{
-	char text[RINGWAY_ADDRESS_SIZE];
-
-	set_number(row, "uid", flow->uid);
-	set_number(row, "pid", flow->pid);
-	set_number(row, "rank", flow->rank);
-	set_number(row, "peer", flow->peer);
-	set_text(row, "address", ringway_address_text(&flow->address, text));
-	set_text(row, "peer_address", ringway_address_text(&flow->peer_address, text));
-	set_text(row, "state", link_state_name(flow->state));
-	set_text(row, "algorithm", flow->algorithm);
-	set_number(row, "bytes_per_second", flow->rate);
-	set_number(row, "rtt_ns", flow->rtt_ns);
-	if (flow->window)
-		set_number(row, "window_bytes", flow->window);
-	set_number(row, "delivered_bytes", flow->delivered_bytes);
-	set_number(row, "received_bytes", flow->received_bytes);
-	set_number(row, "datagrams", flow->datagrams);
-	set_number(row, "resends", flow->resends);
 }
 
 static json_object *describe_flows(void)

@@ -2,28 +2,20 @@
 /* Gathers the figures. The module decides whose queues, ranks and flows the caller sees. */
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "figures.h"
+#include "records.h"
 
 const struct topic_names topic_names[TOPICS] = {
 	[TOPIC_DRAM] = { "dram", { "socket", "controller", "source" } },
 	[TOPIC_DRIVES] = { "drives", { "pci" } },
-	[TOPIC_QUEUES] = { "queues", { "pci", "queue", "nsid", "uid", "pid" } },
+	[TOPIC_QUEUES] = { "queues", { "pci", "queue", "nsid", "uid", "pid", "cookie" } },
 	[TOPIC_GROUPS] = { "groups", { "group", "uid", "size" } },
 	[TOPIC_FLOWS] = { "flows",
-			  { "uid", "pid", "rank", "peer", "address", "peer_address", "copy" } },
+			  { "uid", "pid", "rank", "peer", "address", "peer_address", "cookie" } },
 	[TOPIC_NETWORK] = { "network", { "kind" } },
 	[TOPIC_BOARDS] = { "boards", { "board" } },
 };
-
-uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 static void set_escaped(json_object *row, const char *key, const char *bytes)
 {
@@ -90,18 +82,15 @@ static int gather_dram(struct figures *figures)
 	return 0;
 }
 
-static json_object *describe_access(const char *pci, const struct ringway_queue_counters *counters)
+static json_object *access_row(const char *pci, const struct ringway_queue_counters *counters,
+			       uint64_t cookie)
 {
 	json_object *row = json_object_new_object();
 
 	set_text(row, "pci", pci);
-	set_number(row, "reads", counters->reads);
-	set_number(row, "read_bytes", counters->read_bytes);
-	set_number(row, "writes", counters->writes);
-	set_number(row, "written_bytes", counters->written_bytes);
-	set_number(row, "others", counters->others);
+	set_number(row, "cookie", cookie);
+	describe_accesses(row, counters);
 	set_number(row, "commands", counters->reads + counters->writes + counters->others);
-	set_number(row, "errors", counters->errors);
 	return row;
 }
 
@@ -112,7 +101,7 @@ static int gather_drives(struct figures *figures)
 
 	for (int i = 0; i < count; i++) {
 		const struct ringway_controller_record *drive = &drives[i];
-		json_object *row = describe_access(drive->pci, &drive->counters);
+		json_object *row = access_row(drive->pci, &drive->counters, drive->cookie);
 
 		set_escaped(row, "model", drive->model);
 		set_escaped(row, "serial", drive->serial);
@@ -134,7 +123,7 @@ static int gather_queues(struct figures *figures)
 	int count = ringway_nvme_list_queues(&queues);
 
 	for (int i = 0; i < count; i++) {
-		json_object *row = describe_access(queues[i].pci, &queues[i].counters);
+		json_object *row = access_row(queues[i].pci, &queues[i].counters, queues[i].cookie);
 
 		set_number(row, "queue", queues[i].id);
 		set_number(row, "nsid", queues[i].nsid);
@@ -168,45 +157,19 @@ static int gather_groups(struct figures *figures)
 	return count;
 }
 
-static json_object *describe_flow(const struct ringway_flow_record *flow)
-{
-	json_object *row = json_object_new_object();
-	char address[RINGWAY_ADDRESS_SIZE];
-
-	set_number(row, "uid", flow->uid);
-	set_number(row, "pid", flow->pid);
-	set_number(row, "rank", flow->rank);
-	set_number(row, "peer", flow->peer);
-	set_text(row, "address", ringway_address_text(&flow->address, address));
-	set_text(row, "peer_address", ringway_address_text(&flow->peer_address, address));
-	set_text(row, "state", link_state_name(flow->state));
-	set_escaped(row, "algorithm", flow->algorithm);
-	set_number(row, "pace", flow->rate);
-	if (flow->rtt_ns)
-		set_number(row, "round_trip_ns", flow->rtt_ns);
-	set_number(row, "delivered_bytes", flow->delivered_bytes);
-	set_number(row, "received_bytes", flow->received_bytes);
-	set_number(row, "datagrams", flow->datagrams);
-	set_number(row, "resends", flow->resends);
-	return row;
-}
-
 static int gather_flows(struct figures *figures)
 {
 	struct ringway_flow_record *flows = NULL;
 	int count = ringway_net_list_flows(&flows);
 
 	for (int i = 0; i < count; i++) {
-		json_object *row = describe_flow(&flows[i]);
-		json_object *first = file_row(figures, TOPIC_FLOWS, json_object_get(row));
+		json_object *row = json_object_new_object();
 
-		/* Network namespaces may have the same addresses, and one process may be in several. */
-		if (first != row) {
-			set_number(first, "copies", get_number(first, "copies") + 1);
-			set_number(row, "copy", get_number(first, "copies"));
-			file_row(figures, TOPIC_FLOWS, json_object_get(row));
-		}
-		json_object_put(row);
+		describe_flow(row, &flows[i]);
+		set_number(row, "cookie", flows[i].cookie);
+		if (!flows[i].rtt_ns)
+			json_object_object_del(row, "rtt_ns");
+		file_row(figures, TOPIC_FLOWS, row);
 	}
 	free(flows);
 	return count;
@@ -239,22 +202,13 @@ static int gather_boards(struct figures *figures)
 	for (int i = 0; i < count; i++) {
 		const struct ringway_board_record *board = &boards[i];
 		json_object *row = json_object_new_object();
-		char address[RINGWAY_ADDRESS_SIZE];
 
+		describe_board(row, board);
 		set_number(row, "board", board->id);
 		set_escaped(row, "name", board->settings.name);
-		set_text(row, "address", ringway_address_text(&board->settings.address, address));
-		set_text(row, "state", board->up ? "up" : "down");
 		set_number(row, "up", board->up);
-		set_number(row, "waiting", board->waiting);
-		set_number(row, "running", board->running);
-		if (board->round_trip_ns)
-			set_number(row, "round_trip_ns", board->round_trip_ns);
-		set_number(row, "jobs", board->counters.jobs);
-		set_number(row, "failed_runs", board->counters.failed_runs);
-		set_number(row, "outages", board->counters.outages);
-		set_number(row, "sent_bytes", board->counters.sent_bytes);
-		set_number(row, "received_bytes", board->counters.received_bytes);
+		if (!board->round_trip_ns)
+			json_object_object_del(row, "round_trip_ns");
 		file_row(figures, TOPIC_BOARDS, row);
 	}
 	free(boards);
@@ -276,7 +230,8 @@ void gather_figures(struct figures *figures)
 	for (enum topic topic = 0; topic < TOPICS; topic++) {
 		struct listing *listing = &figures->of[topic];
 
-		*listing = (struct listing){ json_object_new_object(), NULL, monotonic_ns() };
+		*listing = (struct listing){ json_object_new_object(), NULL,
+					     time_on(CLOCK_MONOTONIC) };
 		if (gather[topic](figures) < 0)
 			listing->error = escape_text(ringway_last_error());
 	}

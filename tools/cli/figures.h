@@ -48,6 +48,4 @@ struct figures {
 void gather_figures(struct figures *figures);
 void free_figures(struct figures *figures);
 
-uint64_t monotonic_ns(void);
-
 #endif

@@ -8,13 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "board_model.h"
+#include "clock.h"
 #include "fpga.h"
 
-#define NS_PER_SECOND	    1000000000ULL
 #define DEFAULT_QUEUE_BYTES 8192
 #define MAX_QUEUE_BYTES	    (256 << 10)
 #define SOCKET_BYTES	    (4 << 20)
@@ -82,19 +81,6 @@ static int open_socket(const struct emulator *emulator, struct sockaddr_in *addr
 		err(EXIT_FAILURE, "cannot listen on %s", emulator->address);
 	set_option(fd, SO_REUSEADDR, 1);
 	return fd;
-}
-
-static uint64_t nanoseconds(const struct timespec *time)
-{
-	return time->tv_sec * NS_PER_SECOND + time->tv_nsec;
-}
-
-static uint64_t time_on(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return nanoseconds(&now);
 }
 
 /* The kernel's stamp is of the arrival, however late this process runs, but by the wall clock. */

@@ -3,28 +3,7 @@
 #include <stdlib.h>
 
 #include "fpga.h"
-
-static void describe_counters(json_object *row, const struct ringway_fpga_counters *counters)
-{
-	set_number(row, "jobs", counters->jobs);
-	set_number(row, "runs", counters->runs);
-	set_number(row, "failed_runs", counters->failed_runs);
-	set_number(row, "disagreements", counters->disagreements);
-	set_number(row, "timeouts", counters->timeouts);
-	set_number(row, "outages", counters->outages);
-	set_number(row, "probes", counters->probes);
-	set_number(row, "filler_words", counters->filler_words);
-	set_number(row, "error_words", counters->error_words);
-	set_number(row, "sent_datagrams", counters->sent_datagrams);
-	set_number(row, "sent_bytes", counters->sent_bytes);
-	set_number(row, "send_errors", counters->send_errors);
-	set_number(row, "received_datagrams", counters->received_datagrams);
-	set_number(row, "received_bytes", counters->received_bytes);
-	set_number(row, "gaps", counters->gaps);
-	set_number(row, "early_datagrams", counters->early_datagrams);
-	set_number(row, "stale_datagrams", counters->stale_datagrams);
-	set_number(row, "foreign_datagrams", counters->foreign_datagrams);
-}
+#include "records.h"
 
 static void format_id(char text[static 9], const struct ringway_fpga_module *module)
 {
@@ -72,25 +51,6 @@ static void abbreviate(json_object *row, const struct ringway_board_record *boar
 	set_text(row, "round_trip", board->round_trip_ns ? text : NULL);
 }
 
-static void describe(json_object *row, const struct ringway_board_record *board)
-{
-	const struct ringway_board_settings *settings = &board->settings;
-	char address[RINGWAY_ADDRESS_SIZE];
-
-	set_number(row, "id", board->id);
-	set_text(row, "name", settings->name[0] ? settings->name : NULL);
-	set_text(row, "address", ringway_address_text(&settings->address, address));
-	set_text(row, "local", ringway_address_text(&settings->local, address));
-	set_text(row, "state", board->up ? "up" : "down");
-	set_number(row, "rate", settings->rate);
-	set_number(row, "agreeing_runs", settings->runs);
-	set_number(row, "round_trip_ns", board->round_trip_ns);
-	set_number(row, "waiting", board->waiting);
-	set_number(row, "running", board->running);
-	describe_counters(row, &board->counters);
-	describe_modules(row, settings);
-}
-
 int fpga_list_main(int argc, char **argv)
 {
 	static const struct column columns[] = {
@@ -116,7 +76,8 @@ int fpga_list_main(int argc, char **argv)
 	for (int i = 0; i < count; i++) {
 		json_object *row = add_row(rows);
 
-		describe(row, &boards[i]);
+		describe_board(row, &boards[i]);
+		describe_modules(row, &boards[i].settings);
 		if (!json)
 			abbreviate(row, &boards[i]);
 	}

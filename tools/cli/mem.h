@@ -4,8 +4,7 @@
 #define RINGWAY_CLI_MEM_H
 
 #include "cli.h"
-
-#define NS_PER_SECOND 1000000000ULL
+#include "clock.h"
 
 enum mem_format {
 	MEM_TABLE,

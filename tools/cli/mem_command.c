@@ -8,11 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "child.h"
 #include "mem.h"
-
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND	127
-#define EXIT_SIGNALLED	128
 
 /* The keyboard's signals end the command, but not its report. */
 static pid_t start(char **command)
@@ -34,8 +31,7 @@ static pid_t start(char **command)
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 	errno = posix_spawnp(&child, command[0], NULL, &attributes, command, environ);
 	if (errno)
-		err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run '%s'",
-		    command[0]);
+		err(status_of_failed_start(errno), "cannot run '%s'", command[0]);
 	posix_spawnattr_destroy(&attributes);
 	return child;
 }
@@ -46,7 +42,7 @@ static int finish(pid_t child)
 
 	if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
 		err(EXIT_FAILURE, "cannot wait for the command");
-	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNALLED + WTERMSIG(status);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL + WTERMSIG(status);
 }
 
 int mem_run_command(struct mem_report *report, struct ringway_meter *meter, char **command,

@@ -55,8 +55,8 @@ static const struct metric groups[] = {
 
 static const struct metric flows[] = {
 	{ "info", "state", "A flow to a rank on another machine.", { "state", "algorithm" } },
-	{ "pace_bytes_per_second", "pace", "The rate that congestion control allows." },
-	{ "round_trip_seconds", "round_trip_ns", "The round-trip time." },
+	{ "pace_bytes_per_second", "bytes_per_second", "The rate that congestion control allows." },
+	{ "round_trip_seconds", "rtt_ns", "The round-trip time." },
 	{ "delivered_bytes_total", "delivered_bytes", "Bytes that the peer has acknowledged." },
 	{ "received_bytes_total", "received_bytes", "Bytes from the peer." },
 	{ "datagrams_total", "datagrams", "Datagrams sent." },

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* ringway nvme grants, counters and health. */
+/* ringway nvme grants and counters: what users have on the claimed controllers. */
 #include <err.h>
 #include <grp.h>
 #include <pwd.h>
@@ -7,8 +7,7 @@
 #include <string.h>
 
 #include "nvme.h"
-
-#define ZERO_CELSIUS 273
+#include "records.h"
 
 static bool is_chosen(const struct nvme_arguments *arguments, const char *pci)
 {
@@ -34,8 +33,7 @@ static void set_user(json_object *row, uint32_t uid)
 	const struct passwd *user = getpwuid(uid);
 
 	set_number(row, "uid", uid);
-	set_text(row, "user",
-		 user ? user->pw_name : json_object_get_string(json_object_object_get(row, "uid")));
+	set_text(row, "user", user ? user->pw_name : get_text(row, "uid"));
 }
 
 static void set_group(json_object *row, uint32_t gid)
@@ -43,9 +41,7 @@ static void set_group(json_object *row, uint32_t gid)
 	const struct group *group = getgrgid(gid);
 
 	set_number(row, "gid", gid);
-	set_text(row, "group",
-		 group ? group->gr_name :
-			 json_object_get_string(json_object_object_get(row, "gid")));
+	set_text(row, "group", group ? group->gr_name : get_text(row, "gid"));
 }
 
 static void describe_grant(json_object *row, const struct ringway_grant *grant)
@@ -97,17 +93,6 @@ int nvme_grants_main(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
-static void set_counters(json_object *row, const struct ringway_queue_counters *counters)
-{
-	set_number(row, "reads", counters->reads);
-	set_number(row, "read_bytes", counters->read_bytes);
-	set_number(row, "writes", counters->writes);
-	set_number(row, "written_bytes", counters->written_bytes);
-	set_number(row, "others", counters->others);
-	set_number(row, "errors", counters->errors);
-	set_number(row, "doorbells", counters->doorbells);
-}
-
 static void describe_queue(json_object *row, const struct ringway_queue_record *queue)
 {
 	set_text(row, "pci", queue->pci);
@@ -117,7 +102,7 @@ static void describe_queue(json_object *row, const struct ringway_queue_record *
 	set_number(row, "depth", queue->depth);
 	set_number(row, "pid", queue->pid);
 	set_user(row, queue->uid);
-	set_counters(row, &queue->counters);
+	describe_accesses(row, &queue->counters);
 }
 
 static void describe_total(json_object *row, const struct ringway_controller_record *controller)
@@ -125,7 +110,7 @@ static void describe_total(json_object *row, const struct ringway_controller_rec
 	set_text(row, "pci", controller->pci);
 	set_text(row, "queue", NULL);
 	set_text(row, "kind", "total");
-	set_counters(row, &controller->counters);
+	describe_accesses(row, &controller->counters);
 }
 
 static json_object *gather_counters(const struct nvme_arguments *arguments)
@@ -189,51 +174,5 @@ int nvme_counters_main(int argc, char **argv)
 		check(ringway_nvme_reset_counters(arguments.scope.pci, arguments.queue));
 	print_rows(rows, columns, arguments.json);
 	json_object_put(rows);
-	return EXIT_SUCCESS;
-}
-
-static json_object *name_warnings(uint32_t bits)
-{
-	static const char *const names[] = {
-		"spare low",	 "temperature",		"reliability degraded",
-		"read-only",	 "cache backup failed", "persistent memory read-only",
-		"warning bit 6", "warning bit 7",
-	};
-	json_object *warnings = json_object_new_array();
-
-	for (size_t bit = 0; bit < ARRAY_SIZE(names); bit++)
-		if (bits >> bit & 1)
-			json_object_array_add(warnings, json_object_new_string(names[bit]));
-	return warnings;
-}
-
-int nvme_health_main(int argc, char **argv)
-{
-	static const struct argp_option options[] = { JSON_OPTION, {} };
-	struct nvme_arguments arguments =
-		parse_nvme_arguments(argc, argv, options, "PCI",
-				     "Show a claimed controller's health log.");
-	json_object *report = json_object_new_object();
-	struct ringway_health health;
-
-	check(ringway_nvme_health(arguments.scope.pci, &health));
-	set_text(report, "pci", arguments.scope.pci);
-	set_number(report, "critical_warning", health.critical_warning);
-	json_object_object_add(report, "warnings", name_warnings(health.critical_warning));
-	json_object_object_add(report, "temperature_celsius",
-			       json_object_new_int((int)health.temperature_kelvin - ZERO_CELSIUS));
-	set_number(report, "spare_percent", health.spare_percent);
-	set_number(report, "spare_threshold_percent", health.spare_threshold_percent);
-	set_number(report, "used_percent", health.used_percent);
-	set_number(report, "read_bytes", health.read_bytes);
-	set_number(report, "written_bytes", health.written_bytes);
-	set_number(report, "power_cycles", health.power_cycles);
-	set_number(report, "power_on_hours", health.power_on_hours);
-	set_number(report, "unsafe_shutdowns", health.unsafe_shutdowns);
-	set_number(report, "media_errors", health.media_errors);
-	set_number(report, "error_log_entries", health.error_log_entries);
-
-	print_fields(report, arguments.json);
-	json_object_put(report);
 	return EXIT_SUCCESS;
 }

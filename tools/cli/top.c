@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "top.h"
+#include "top_cells.h"
 
 /* Twice what an ordinary user's DRAM figures take to change. */
 #define MIN_INTERVAL 0.1
-#define NS_PER_MS    1000000
 
 /**
  * struct top - what is on the screen
@@ -45,6 +45,17 @@ bool top_put(int y, int x, attr_t look, const char *format, ...)
 	addstr(text);
 	attrset(A_NORMAL);
 	return true;
+}
+
+void top_put_words(int y, int x, attr_t look, const char *words)
+{
+	char text[1024];
+
+	if (x >= COLS)
+		return;
+	snprintf(text, sizeof(text), "%s", words);
+	cut_text(text, COLS - x);
+	top_put(y, x, look, "%s", text);
 }
 
 static void draw(struct top *top)
@@ -89,7 +100,7 @@ static void watch(struct top *top)
 	top_record_dram(&top->dram, &top->now, NULL);
 	do {
 		uint64_t due = top->now.of[TOPIC_DRAM].time_ns + top->interval_ns;
-		uint64_t now = monotonic_ns();
+		uint64_t now = time_on(CLOCK_MONOTONIC);
 
 		if (now >= due) {
 			free_figures(&top->before);
@@ -99,7 +110,7 @@ static void watch(struct top *top)
 			due = top->now.of[TOPIC_DRAM].time_ns + top->interval_ns;
 		}
 		draw(top);
-		now = monotonic_ns();
+		now = time_on(CLOCK_MONOTONIC);
 		timeout(due > now ? (int)((due - now) / NS_PER_MS) + 1 : 0);
 	} while (take_key(top, getch()));
 	free_figures(&top->before);

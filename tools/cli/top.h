@@ -49,4 +49,7 @@ int top_draw_table(const struct figures *now, const struct figures *before, int 
 bool top_put(int y, int x, attr_t look, const char *format, ...)
 	__attribute__((__format__(printf, 4, 5)));
 
+/* The same for text without figures, which is cut at the edge of the screen. */
+void top_put_words(int y, int x, attr_t look, const char *words);
+
 #endif

@@ -9,8 +9,11 @@ double line_rate(const struct line *line, const char *key)
 {
 	uint64_t now = get_number(line->now, key), before = get_number(line->before, key);
 
-	/* A counter that fell was reset. */
-	return line->before && now >= before ? (double)(now - before) / line->seconds : -1;
+	/* Counters that started again may well have passed their old values. */
+	if (!line->before || now < before ||
+	    get_number(line->now, "cookie") != get_number(line->before, "cookie"))
+		return -1;
+	return (double)(now - before) / line->seconds;
 }
 
 /* Three digits of @value, in the first of @units that allows it. Each is 1000 of the one before. */
@@ -88,4 +91,10 @@ int format_cell(char text[CELL_SIZE], const struct line *line, const char *key, 
 		snprintf(text, CELL_SIZE, "%s", json_object_get_string(value));
 	}
 	return (int)strlen(text);
+}
+
+void cut_text(char *text, int width)
+{
+	if ((int)strlen(text) > width)
+		memcpy(text + width - 1, "+", 2);
 }

@@ -5,7 +5,8 @@
 
 #include "figures.h"
 
-#define CELL_SIZE (4 * RINGWAY_AM_NAME_SIZE)
+/* The longest text is a board's name, with every byte escaped. */
+#define CELL_SIZE (4 * RINGWAY_FPGA_NAME_SIZE)
 
 /* The kinds up to CELL_COMMAND are text, and the others figures. */
 enum cell_kind {
@@ -42,5 +43,8 @@ double line_rate(const struct line *line, const char *key);
 /* Writes printable ASCII, and "-" for what is not known. Returns its length. */
 int format_cell(char text[CELL_SIZE], const struct line *line, const char *key,
 		enum cell_kind kind);
+
+/* If @text is wider than @width, which is at least 1, cuts it and ends it in a plus. */
+void cut_text(char *text, int width);
 
 #endif

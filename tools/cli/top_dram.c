@@ -115,12 +115,12 @@ static void draw_shares(const struct top_dram *dram, int y)
 	json_object_put(rows);
 }
 
-/* Breaks between words. Returns how many of @lines it took. */
+/* Breaks between words, and cuts the last line. Returns how many of @lines it took. */
 static int draw_fault(const char *text, int y, int lines)
 {
 	int width = MAX(COLS - AXIS_WIDTH, 1), used;
 
-	for (used = 0; *text && used < lines; used++) {
+	for (used = 0; *text && used < lines - 1; used++) {
 		int length = (int)strlen(text);
 
 		if (length > width) {
@@ -131,6 +131,8 @@ static int draw_fault(const char *text, int y, int lines)
 		top_put(y + used, AXIS_WIDTH, A_NORMAL, "%.*s", length, text);
 		text += length + strspn(text + length, " ");
 	}
+	if (*text)
+		top_put_words(y + used++, AXIS_WIDTH, A_NORMAL, text);
 	return used;
 }
 

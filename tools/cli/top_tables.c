@@ -70,7 +70,7 @@ static const struct table {
 	    { "PEER", "peer", CELL_NUMBER },
 	    { "SENT B/s", "delivered_bytes", CELL_RATE },
 	    { "RECV B/s", "received_bytes", CELL_RATE },
-	    { "RTT", "round_trip_ns", CELL_TIME, 7 },
+	    { "RTT", "rtt_ns", CELL_TIME, 7 },
 	    { "RESENT", "resends", CELL_NUMBER } } },
 	{ TOPIC_BOARDS,
 	  "none added",
@@ -155,7 +155,7 @@ static void choose_widths(const struct top_column *columns, const struct line *l
 	}
 }
 
-/* Draws the titles if @line is NULL. Text that is cut ends in a plus. */
+/* Draws the titles if @line is NULL. */
 static void draw_line(int y, const struct top_column *columns, const int *widths,
 		      const struct line *line)
 {
@@ -166,8 +166,9 @@ static void draw_line(int y, const struct top_column *columns, const int *widths
 	for (int i = 0, x = 0; columns[i].title; x += widths[i++] + 1) {
 		if (!line)
 			snprintf(text, sizeof(text), "%s", columns[i].title);
-		else if (format_cell(text, line, columns[i].key, columns[i].kind) > widths[i])
-			memcpy(text + widths[i] - 1, "+", 2);
+		else
+			format_cell(text, line, columns[i].key, columns[i].kind);
+		cut_text(text, widths[i]);
 		top_put(y, x, look, "%*s", columns[i].kind > CELL_COMMAND ? widths[i] : -widths[i],
 			text);
 	}
@@ -183,18 +184,12 @@ static void draw_table(const struct table *table, const struct figures *figures,
 	struct line *lines;
 
 	if (!shown) {
-		char text[32];
-
-		snprintf(text, sizeof(text), "%d, not shown", count);
 		mvhline(y, 0, ' ' | TITLE_LOOK, COLS);
-		attrset(TITLE_LOOK);
-		mvaddnstr(y, 0, table->columns[0].title, COLS);
-		mvaddnstr(y, NOTE_COLUMN,
-			  now->error	?:
-				  count ? text :
-					  table->if_empty,
-			  MAX(COLS - NOTE_COLUMN, 0));
-		attrset(A_NORMAL);
+		top_put_words(y, 0, TITLE_LOOK, table->columns[0].title);
+		if (count)
+			top_put(y, NOTE_COLUMN, TITLE_LOOK, "%d, not shown", count);
+		else
+			top_put_words(y, NOTE_COLUMN, TITLE_LOOK, now->error ?: table->if_empty);
 		return;
 	}
 
