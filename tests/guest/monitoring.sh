@@ -79,6 +79,9 @@ test_missing_counters_say_why_and_show_no_zeros() {
 	eventually rmmod ringway
 	await_screen 'DRAM.*module loaded\?' 'FLOWS +cannot list the flows: the ringway module is not loaded'
 	equal "$(ringway metrics | grep -v '^#' | sed -E 's/\{.*\}//' | uniq -c | xargs)" '7 ringway_up 0 7 ringway_error_info 1'
+	tmux resize-window -x 30 -y 12
+	await_screen 'FLOWS +cannot list the \+' $'DRAM[^\n]*\n[^\n]*\\+\n'
+	tmux resize-window -x 80 -y 24
 	fake-imc plant
 	reload
 	await_screen 'read 0.00 GB/s +write 0.00 GB/s' '\(simulated\)'
@@ -121,13 +124,47 @@ test_metrics_are_exact_and_no_two_series_collide() {
 	END
 	contains "$text" '^ringway_board_jobs_total\{board="[0-9]+"\} 1$'
 	contains "$text" '^ringway_board_info\{.*address="127.0.0.1:2001"\} 1$'
-	contains "$text" "^ringway_queue_read_bytes_total\\{.*,uid=\"0\",pid=\"$(</tmp/root_queue.pid)\"\\} [1-9]"
+	contains "$text" "^ringway_queue_read_bytes_total\\{.*,uid=\"0\",pid=\"$(</tmp/root_queue.pid)\",cookie=\"[0-9]+\"\\} [1-9]"
 	contains "$text" '^ringway_flow_round_trip_seconds\{.*\} [0-9]\.[0-9]{9}$'
 	contains "$text" '^ringway_network_bytes_total\{kind="sent"\} [1-9]'
 	equal "$(grep -c '^ringway_flow_info' <<<"$text")" 6
-	equal "$(grep -c '^ringway_flow_info.*copy="1"' <<<"$text")" 2
 	equal "$(grep -v '^#' <<<"$text" | sed 's/ [^ ]*$//' | sort | uniq -d)" ''
+}
+
+# series PATTERN: prints their names and labels.
+series() {
+	ringway metrics | sed -nE "s/^(ringway_$1.*) [^ ]*\$/\1/p"
+}
+
+twins_are() {
+	[ "$(series "flow_info.*pid=\"$(</tmp/twins.pid)\".*state=\"up\"" | tee "$scratch/twins" | wc -l)" = "$1" ]
+}
+
+test_a_flow_keeps_its_series_when_its_twin_ends() {
+	local before
+
+	twins_are 4
+	before=$(<"$scratch/twins")
+	kill -USR1 "$(</tmp/twins.pid)"
+	eventually twins_are 2
+	equal "$(<"$scratch/twins")" "$(tail -n 2 <<<"$before")"
 	kill "$(</tmp/twins.pid)"
+}
+
+test_counters_that_start_again_get_a_new_series() {
+	local first second
+
+	start reopener busy_node queue
+	first=$(series "queue_reads_total.*pid=\"$(</tmp/reopener.pid)\"")
+	kill -USR1 "$(</tmp/reopener.pid)"
+	eventually grep -q again /tmp/reopener.out
+	second=$(series "queue_reads_total.*pid=\"$(</tmp/reopener.pid)\"")
+	equal "${second%cookie=*}" "${first%cookie=*}"
+	[ "$second" != "$first" ]
+	ringway nvme counters $pci --reset
+	[[ $(series queue_reads_total) != *"$second"* ]]
+	kill "$(</tmp/reopener.pid)"
+	wait "$(</tmp/reopener.pid)" || true
 }
 
 test_a_user_sees_only_their_own_processes() {
@@ -161,6 +198,55 @@ test_top_shows_everything_at_any_size() {
 	tmux send-keys q
 	await_screen 'status 0'
 	kill $! "$(</tmp/job.pid)"
+}
+
+tracefs=/sys/kernel/tracing
+
+# traced PATTERN...: each matches an event.
+traced() {
+	local pattern trace
+
+	trace=$(<$tracefs/trace)
+	for pattern; do
+		[[ $trace =~ ringway_$pattern ]] || return 1
+	done
+}
+
+test_each_tracepoint_fires_and_is_described() {
+	local event patterns
+
+	mount -t tracefs tracefs $tracefs
+	contains "$(bash -e build/docs/tracing/tracing.sh)" 'ringway_ioctl: .* result=-19 .*claimed'
+	for event in "$tracefs"/events/ringway/ringway_*; do
+		[[ $(<docs/tracing.md) == *"\`${event##*/ringway_}\`"* ]] || fail "docs/tracing.md lacks $event"
+	done
+
+	echo 1 >$tracefs/events/ringway/enable
+	trap 'echo 0 >$tracefs/events/ringway/enable' EXIT
+	ringway nvme read $pci --length 512 >/dev/null
+	echo 1 >/sys/bus/pci/devices/$pci/reset
+	start late_board ringway fpga emulate --listen 127.0.0.1:2002
+	ringway fpga add 127.0.0.1:2002
+	printf 'four words of it' | ringway fpga run dummy --board 127.0.0.1:2002 >/dev/null
+	ringway mem --count 1 --interval 0.1 >/dev/null
+	start traced_job busy_node job
+	eventually traced 'net_report: rank=0 peer=1 delivered=[1-9]'
+	kill "$(</tmp/traced_job.pid)"
+	mapfile -t patterns <<-END
+		nvme_submit: pci=$pci queue=[1-9][0-9]* count=1 error=0
+		nvme_stop: pci=$pci state=2 error=-?104
+		nvme_restart: pci=$pci error=0
+		am_join: rank=0 size=1
+		am_wake: rank=0 size=1
+		am_depart: rank=0 size=1
+		net_state: rank=0 peer=1 state=1
+		net_send: rank=0 peer=1 offset=0 bytes=[1-9][0-9]* resend=0
+		net_receive: rank=1 peer=0 bytes=[1-9]
+		fpga_board: board=2 up=1
+		fpga_complete: tag=0 board=2 runs=[1-9][0-9]* error=0
+		mem_snapshot: read_bytes=[1-9][0-9]* write_bytes=[1-9]
+	END
+	eventually traced "${patterns[@]}"
 }
 
 # promtool is slow to start, so it gets every kind of series at once.
