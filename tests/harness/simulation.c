@@ -243,23 +243,20 @@ static void trace(struct world *world, double seconds)
 static void start_measuring(struct world *world)
 {
 	world->queue_sum = world->max_queue = world->datagrams = 0;
-	for (unsigned int i = 0; i < world->network->senders; i++) {
+	for (unsigned int i = 0; i < world->network->senders; i++)
 		world->flows[i].half_way = world->flows[i].receiver.report.received;
-		world->flows[i].sender.resends = 0;
-	}
 }
 
 static struct outcome sum_up(const struct world *world)
 {
 	const struct network *network = world->network;
-	double sum = 0, squares = 0, resends = 0, segment = world->flows->sender.segment;
+	double sum = 0, squares = 0, segment = world->flows->sender.segment;
 
 	for (struct flow *flow = world->flows; flow < world->flows + network->senders; flow++) {
 		double bytes = flow->receiver.report.received - flow->half_way;
 
 		sum += bytes;
 		squares += bytes * bytes;
-		resends += flow->sender.resends;
 	}
 	return (struct outcome){
 		.use = sum * 8 / (network->seconds / 2) / network->bits_per_second *
@@ -267,7 +264,6 @@ static struct outcome sum_up(const struct world *world)
 		.fairness = sum * sum / squares / network->senders,
 		.mean_queue = world->queue_sum / world->datagrams / 1e9,
 		.max_queue = world->max_queue / 1e9,
-		.resent = resends / world->datagrams,
 	};
 }
 

@@ -46,14 +46,12 @@ struct network {
  * @fairness: Jain's index of that
  * @mean_queue: seconds
  * @max_queue: seconds
- * @resent: the fraction of datagrams that were resends
  */
 struct outcome {
 	double use;
 	double fairness;
 	double mean_queue;
 	double max_queue;
-	double resent;
 };
 
 struct outcome simulate(const struct network *network, unsigned long seed);
