@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # Routed paths, congestion control in the module, and jobs under mpirun.
-declare scratch
 
 # shellcheck source=tests/harness/networks.sh
 . tests/harness/networks.sh
@@ -104,17 +103,6 @@ test_running_flows_are_shown_and_change_their_algorithm() {
 	eventually shows_a_flow rtt
 	pkill -KILL net_traffic
 	ringway cc set delay
-}
-
-# mpirun_on HOSTS ARGUMENT...: each host's daemon runs in its namespace, under its name.
-mpirun_on() {
-	cat >"$scratch/agent" <<'END'
-#!/bin/bash
-exec ip netns exec "$1" unshare --uts bash -c "hostname $1; ${*:2}"
-END
-	chmod +x "$scratch/agent"
-	"$scratch/agent" host0 mpirun --allow-run-as-root --bind-to none --mca plm_rsh_agent "$scratch/agent" \
-		--mca oob_tcp_if_include eth0 --host "$@"
 }
 
 test_the_word_count_runs_across_hosts_under_mpirun() {

@@ -56,3 +56,19 @@ routed_hosts() {
 total() {
 	ringway cc show --json | jq ".totals[] | select(.name == \"$1\").value"
 }
+
+# mpirun_on HOSTS ARGUMENT...: each host's daemon runs in its namespace, under its name.
+mpirun_on() {
+	local agent=$PWD/tests/harness/on_host
+
+	"$agent" host0 mpirun --allow-run-as-root --bind-to none --mca plm_rsh_agent "$agent" \
+		--mca oob_tcp_if_include eth0 --host "$@"
+}
+
+# mpi_hosts: two hosts that know each other's names.
+mpi_hosts() {
+	two_hosts 9000
+	printf '10.0.1.1 host0\n10.0.1.2 host1\n' >>/etc/hosts
+	# libfabric's verbs provider reads all of this in each process, which takes seconds in a guest.
+	mount --bind /dev/null /proc/kallsyms
+}

@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+
+test-programs: fabric
+
+build/tests/guest/fabric_% build/obj/tests/guest/fabric_%.o: private PACKAGES := check libfabric
+build/tests/guest/mpi_% build/obj/tests/guest/mpi_%.o: private PACKAGES := ompi-c
