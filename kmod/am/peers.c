@@ -156,15 +156,20 @@ static int meet_local(struct ringway_peers *peers, struct ringway_peer **entry)
 	return rank;
 }
 
+/* @ring_bytes is what the peer has offered in a hello, or 0 if this side is asking. */
 static int meet_remote(struct ringway_peers *peers, struct ringway_peer **entry, u32 ring_bytes)
 {
 	struct ringway_link *link = ERR_PTR(-ENOTCONN);
 	int rank;
 
 	if (peers->door && (*entry)->ticket.port)
-		link = ringway_door_make_link(peers->door, &(*entry)->ticket, ring_bytes);
-	if (link == ERR_PTR(-ENOMEM))
+		link = ringway_door_make_link(peers->door, &(*entry)->ticket,
+					      ring_bytes ?: RINGWAY_AM_MAX_RING_BYTES);
+	if (link == ERR_PTR(-ENOMEM) || link == ERR_PTR(-ENOBUFS))
 		return -ENOMEM;
+	/* Its next hello may find a route. */
+	if (IS_ERR(link) && ring_bytes)
+		return PTR_ERR(link);
 	if (IS_ERR(link)) {
 		(*entry)->error = PTR_ERR(link);
 		return enrol(peers, entry, NULL);
@@ -202,7 +207,7 @@ static int meet(struct ringway_peers *peers, const struct ringway_ticket *ticket
 /* Return: the number for the valid @ticket, -EPIPE after a departure, -ENOSPC or -ENOMEM. */
 int ringway_peers_meet(struct ringway_peers *peers, const struct ringway_ticket *ticket)
 {
-	return meet(peers, ticket, RINGWAY_AM_MAX_RING_BYTES);
+	return meet(peers, ticket, 0);
 }
 
 static void admit(void *endpoint, const struct ringway_ticket *ticket, u32 ring_bytes)
@@ -217,6 +222,7 @@ static int issue_ticket(struct ringway_peers *peers, const struct ringway_port *
 		.machine = machine_of(peers->endpoint->group->key.net),
 	};
 	int err = get_random_bytes_wait(ticket.key, sizeof(ticket.key));
+	u32 id;
 
 	if (err)
 		return err;
@@ -228,10 +234,11 @@ static int issue_ticket(struct ringway_peers *peers, const struct ringway_port *
 	if (!peers->at[0])
 		return -ENOMEM;
 	peers->count = 1;
-	err = xa_alloc(&inviting, &peers->id, peers, xa_limit_31b, GFP_KERNEL);
+	err = xa_alloc(&inviting, &id, peers, xa_limit_31b, GFP_KERNEL);
 	if (err)
 		return err;
-	peers->at[0]->ticket.id = cpu_to_le32(peers->id);
+	peers->id = id;
+	peers->at[0]->ticket.id = cpu_to_le32(id);
 	peers->at[0]->ticket.check = ringway_ticket_check(&peers->at[0]->ticket);
 	return 0;
 }

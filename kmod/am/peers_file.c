@@ -9,7 +9,8 @@ static int adopt(struct ringway_endpoint *endpoint, struct ringway_peers *peers,
 	const struct ringway_port *port = peers->door ? peers->door->port : NULL;
 
 	if (endpoint->group->roster->size != 1 ||
-	    (port && (port->rank || port->size != RINGWAY_AM_MAX_RANKS)))
+	    (port &&
+	     (port->rank || READ_ONCE(port->link_count) || port->size != RINGWAY_AM_MAX_RANKS)))
 		return ringway_fail(call, -EINVAL, "a rank of a job cannot gain peers");
 
 	guard(mutex)(&endpoint->lock);
@@ -69,6 +70,8 @@ int ringway_peers_connect(void *endpoint, void *data, struct ringway_call *call)
 	if (rank == -ENOSPC)
 		return ringway_fail(call, rank, "an endpoint has at most %u peers in its life",
 				    RINGWAY_AM_MAX_RANKS - 1);
+	if (rank == -EPIPE)
+		return ringway_fail(call, rank, "this rank has departed");
 	args->rank = rank;
 	return min(rank, 0);
 }

@@ -8,7 +8,12 @@ static DEFINE_XARRAY_ALLOC1(ranks);
 
 int ringway_ranks_add(struct ringway_endpoint *endpoint)
 {
-	return xa_alloc(&ranks, &endpoint->id, endpoint, xa_limit_31b, GFP_KERNEL);
+	int err = xa_alloc(&ranks, &endpoint->id, endpoint, xa_limit_31b, GFP_KERNEL);
+
+	/* A failure can leave a number behind, which another endpoint may then get. */
+	if (err)
+		endpoint->id = 0;
+	return err;
 }
 
 void ringway_ranks_remove(struct ringway_endpoint *endpoint)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* An endpoint's port, and through it the ranks on other machines. */
-#include "am/endpoint.h"
+#include "am/peers.h"
 #include "core/file.h"
 
 static void wake_rank(void *data)
@@ -18,6 +18,8 @@ static int adopt(struct ringway_endpoint *endpoint, struct ringway_port *port,
 		return ringway_fail(call, -EPIPE, "this rank has departed");
 	if (endpoint->port)
 		return ringway_fail(call, -EBUSY, "this rank listens already");
+	if (endpoint->peers)
+		return ringway_fail(call, -EINVAL, "an endpoint listens before it gets its ticket");
 	/* Whoever finds the port must find it whole. */
 	smp_store_release(&endpoint->port, port);
 	return 0;
@@ -63,6 +65,8 @@ int ringway_remote_connect(void *endpoint, void *data, struct ringway_call *call
 
 	if (!port)
 		return ringway_fail(call, -ENOTCONN, "this rank does not listen");
+	if (ringway_endpoint_peers(endpoint))
+		return ringway_fail(call, -EINVAL, "an endpoint with a ticket connects by tickets");
 	args->link = link_region(endpoint, port, args->rank);
 	return ringway_port_connect(port, args, call);
 }

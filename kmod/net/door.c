@@ -89,6 +89,18 @@ void ringway_door_greet(struct ringway_link *link)
 	ringway_path_send(&link->path, skb, sizeof(*datagram), INET_ECN_NOT_ECT);
 }
 
+/* Or whoever has the key could point the module at any address that this machine reaches. */
+static bool comes_from(const struct sk_buff *skb, const struct ringway_ticket *ticket)
+{
+	struct in6_addr source;
+
+	if (skb->protocol == htons(ETH_P_IP))
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->saddr, &source);
+	else
+		source = ipv6_hdr(skb)->saddr;
+	return !memcmp(&source, ticket->ip, sizeof(source));
+}
+
 static bool makes_sense(const struct ringway_door *door, const struct ringway_hello *hello)
 {
 	u64 alias = le64_to_cpu(hello->alias);
@@ -115,7 +127,7 @@ enum ringway_total ringway_door_knock(struct ringway_port *port, const struct sk
 	if (datagram.header.tag != tag_of(&datagram, &key))
 		return RINGWAY_DROP_KEY;
 	toggle_mask(&datagram.hello, &key);
-	if (!makes_sense(door, &datagram.hello))
+	if (!makes_sense(door, &datagram.hello) || !comes_from(skb, &datagram.hello.ticket))
 		return RINGWAY_DROP_MALFORMED;
 	if (!kfifo_in_spinlocked_noirqsave(&door->hellos, &datagram.hello, 1, &door->lock))
 		return RINGWAY_DROP_UNKNOWN;

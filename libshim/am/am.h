@@ -384,6 +384,7 @@ int ringway_am_notify_remote(struct endpoint *self, struct peer *peer);
 int ringway_am_push_gathered(struct endpoint *self);
 
 /* send.c */
+int ringway_am_admit(struct endpoint *self, struct peer *peer, bool wait);
 int ringway_am_send_to(struct endpoint *self, struct peer *peer, unsigned int handler,
 		       const void *payload, size_t length, bool wait);
 void ringway_am_enqueue_after(struct endpoint *self, struct peer *peer, struct message *before,

@@ -114,6 +114,8 @@ void ringway_am_retire_peer(struct endpoint *self, struct peer *peer)
 	if (!peer->control.start)
 		return;
 	peer->in.opened = false;
+	/* Locked memory cannot be removed. */
+	munlock(peer->channels.start, peer->channels.bytes);
 	madvise(peer->channels.start, peer->channels.bytes, MADV_REMOVE);
 	self->group.seats--;
 	ringway_am_judge_crowding(self);

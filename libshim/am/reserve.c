@@ -7,14 +7,18 @@ int ringway_am_fail_reserved(const struct peer *peer)
 	return ringway_fail(-EBUSY, "a reservation for rank %u is open", peer->rank);
 }
 
-/* Returns NULL if the message would have to wait, or needs several records. */
+/* Whether a record could go out now without jumping ahead, given room. */
+static bool is_clear(const struct peer *peer)
+{
+	return TAILQ_EMPTY(&peer->out.queue) && !ringway_am_peek(&peer->doorbell->congested);
+}
+
+/* Returns NULL, and notes the stall, if there is no room for this one record. */
 static void *reserve_in_ring(struct peer *peer, size_t length)
 {
 	size_t prefix = length > RINGWAY_AM_MAX_SHORT ? sizeof(struct ringway_am_part) : 0;
 
-	if (length > ringway_am_max_part(peer) || !TAILQ_EMPTY(&peer->out.queue) ||
-	    ringway_am_peek(&peer->doorbell->congested) ||
-	    !ringway_am_make_room(peer, prefix + length))
+	if (!ringway_am_make_room(peer, prefix + length))
 		return NULL;
 	return (char *)(peer->out.route->tail + 1) + prefix;
 }
@@ -40,7 +44,8 @@ int ringway_am_reserve(struct ringway_endpoint *endpoint, unsigned int to, size_
 	if (peer->out.reserved)
 		return ringway_am_fail_reserved(peer);
 
-	peer->out.reserved = reserve_in_ring(peer, length);
+	if (length <= ringway_am_max_part(peer) && is_clear(peer))
+		peer->out.reserved = reserve_in_ring(peer, length);
 	if (!peer->out.reserved) {
 		err = ringway_am_check_room(self, self->queued_bytes, length) ?:
 			      ringway_am_hold(self, length, &peer->out.staged);
@@ -50,14 +55,6 @@ int ringway_am_reserve(struct ringway_endpoint *endpoint, unsigned int to, size_
 		peer->out.before_staged = TAILQ_LAST(&peer->out.queue, message_list);
 	}
 	return hand_out(peer, length, payload);
-}
-
-/* So that ringway_am_arm() ends the sleep when it is worth trying again. */
-static int fail_for_room(struct peer *peer)
-{
-	if (ringway_am_peek(&peer->doorbell->congested))
-		ringway_am_stall(peer, ringway_am_peek(&peer->out.channel->released), true);
-	return -EAGAIN;
 }
 
 int ringway_am_try_reserve(struct ringway_endpoint *endpoint, unsigned int to, size_t *length,
@@ -73,10 +70,17 @@ int ringway_am_try_reserve(struct ringway_endpoint *endpoint, unsigned int to, s
 		return ringway_am_fail_reserved(peer);
 	if (ringway_unlikely(ringway_am_peek(&peer->doorbell->gone)))
 		return ringway_am_blame(self, to);
+	if (ringway_unlikely(!is_clear(peer))) {
+		/* Each way to -EAGAIN notes a stall, or ringway_am_arm() would miss its end. */
+		int err = ringway_am_admit(self, peer, false);
+
+		if (err || !TAILQ_EMPTY(&peer->out.queue))
+			return err ?: -EAGAIN;
+	}
 
 	*length = MIN(*length, ringway_am_max_part(peer));
 	peer->out.reserved = reserve_in_ring(peer, *length);
-	return peer->out.reserved ? hand_out(peer, *length, payload) : fail_for_room(peer);
+	return peer->out.reserved ? hand_out(peer, *length, payload) : -EAGAIN;
 }
 
 void ringway_am_unreserve(struct endpoint *self, struct peer *peer)

@@ -179,7 +179,7 @@ static int wait_out_congestion(struct endpoint *self, struct peer *peer)
 }
 
 /* Whether a send may go on, in the rank's own code. */
-static int admit(struct endpoint *self, struct peer *peer, bool wait)
+int ringway_am_admit(struct endpoint *self, struct peer *peer, bool wait)
 {
 	if (peer->out.reserved)
 		return ringway_am_fail_reserved(peer);
@@ -195,7 +195,7 @@ int ringway_am_send_to(struct endpoint *self, struct peer *peer, unsigned int ha
 		       const void *payload, size_t length, bool wait)
 {
 	struct message message = { .envelope = { 0, handler, length }, .payload = payload };
-	int err = self->in_handler ? 0 : admit(self, peer, wait);
+	int err = self->in_handler ? 0 : ringway_am_admit(self, peer, wait);
 
 	if (err)
 		return err;

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <linux/ringway_am_peers.h>
@@ -226,6 +225,11 @@ START_TEST(wrong_calls_are_refused)
 {
 	struct ringway_endpoint *a = open_on(0), *rank = join_named("job", 0, 1), *none;
 	struct ringway_ioc_am_invite invite = { { sizeof(invite) } };
+	struct ringway_ioc_am_listen listen = { { sizeof(listen) },
+						.size = 2,
+						.ring_bytes = 4096,
+						.timeout_ms = 1000,
+						.line_megabits = 1 };
 	struct ringway_ioc_am_wake wake = { { sizeof(wake) }, .rank = 1 };
 	struct ringway_am_ticket ticket = ticket_of(open_on(0), 0);
 
@@ -243,6 +247,7 @@ START_TEST(wrong_calls_are_refused)
 			   RINGWAY_AM_OPEN_REMOTE, &none),
 		  -EADDRNOTAVAIL, "none0");
 	ck_assert(ioctl(ringway_am_fd(a), RINGWAY_AM_INVITE, &invite) < 0 && errno == EBUSY);
+	ck_assert(ioctl(ringway_am_fd(a), RINGWAY_AM_LISTEN, &listen) < 0 && errno == EINVAL);
 	ck_assert(ioctl(ringway_am_fd(a), RINGWAY_AM_WAKE, &wake) < 0 && errno == EINVAL);
 }
 END_TEST
@@ -278,6 +283,7 @@ START_TEST(rings_take_memory_only_while_a_pair_talks_and_later_ones_are_smaller)
 		ck_assert_uint_eq(length, (1U << 20) / rank - 80);
 		must(ringway_am_cancel(hub, rank));
 	}
+	must(mlockall(MCL_CURRENT | MCL_ONFAULT));
 	say(spokes[7], 1, LONG_BYTES);
 	ck_assert_uint_eq(hear(hub, LONG_BYTES), 8);
 	ck_assert_uint_gt(listed_ring_bytes(17), LONG_BYTES);
@@ -294,14 +300,16 @@ START_TEST(a_full_endpoint_refuses_one_more_and_serves_the_rest)
 	struct ringway_endpoint *hub = open_on(0), *spoke = NULL, *late = open_on(0);
 	struct ringway_am_ticket ticket = ticket_of(late, 0);
 
-	must(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 2048, 2048 }));
 	for (unsigned int rank = 1; rank < RINGWAY_AM_MAX_RANKS; rank++) {
+		ringway_am_leave(spoke);
 		must(try_open((struct ringway_am_options){}, 0, &spoke));
-		ck_assert_uint_eq(connect_to(hub, spoke), rank);
+		connect_to(spoke, hub);
 	}
 	must_fail(ringway_am_connect(hub, &ticket), -ENOSPC, "at most 1023 peers");
 	expect_departure(late, connect_to(late, hub), "all its 1023 peers");
-	say(spoke, connect_to(spoke, hub), 8);
+	for (int rank = 1; rank < RINGWAY_AM_MAX_RANKS - 1; rank++)
+		expect_departure(hub, rank, "has left");
+	say(spoke, 1, 8);
 	ck_assert_uint_eq(hear(hub, 8), RINGWAY_AM_MAX_RANKS - 1);
 }
 END_TEST
@@ -329,6 +337,33 @@ START_TEST(a_reservation_in_the_ring_never_waits)
 	ringway_am_leave(b);
 	expect_departure(a, 1, "has left");
 	must_fail(ringway_am_try_reserve(a, 1, &length, &space), -EPIPE, "has left");
+}
+END_TEST
+
+static void answer(struct ringway_endpoint *endpoint, unsigned int from, const void *payload,
+		   size_t length, void *arg)
+{
+	say(endpoint, 1, 9);
+}
+
+START_TEST(a_reservation_goes_behind_what_a_handler_queued_and_needs_no_poll)
+{
+	struct ringway_endpoint *a = open_on(0), *b = open_on(1);
+	size_t length = 8;
+	void *space;
+
+	must(ringway_am_set_handler(a, 0, answer, NULL));
+	must(ringway_am_try_reserve(a, connect_to(a, b), &length, &space));
+	say(a, 0, 0);
+	must(ringway_am_wait(a, PATIENCE_MS));
+	for (int i = 0; i < 2; i++) {
+		fill_pattern(space, length, length);
+		must(ringway_am_commit(a, 1, 0, length));
+		must(ringway_am_try_reserve(a, 1, &length, &space));
+	}
+	hear(b, 8);
+	hear(b, 9);
+	hear(b, 8);
 }
 END_TEST
 
@@ -379,6 +414,7 @@ START_TEST(a_hello_that_is_repeated_or_changed_makes_no_peer)
 		;
 	ck_assert(!memmem(hello, HELLO_BYTES, ticket.bytes + 32, 8));
 
+	send_again(packet, "dropped_malformed");
 	enter_host(0);
 	send_again(packet, "hellos");
 	ringway_am_leave(a);
@@ -413,6 +449,7 @@ void add_tests(TCase *tests)
 		add_test(tests, a_hello_that_is_repeated_or_changed_makes_no_peer);
 		return;
 	}
+	add_test(tests, a_reservation_goes_behind_what_a_handler_queued_and_needs_no_poll);
 	add_test(tests, another_user_cannot_join_even_with_the_ticket);
 	add_test(tests, wrong_calls_are_refused);
 	add_test(tests, rings_take_memory_only_while_a_pair_talks_and_later_ones_are_smaller);

@@ -31,6 +31,8 @@
  * @full_remote_rings: the same for remote peers and RINGWAY_AM_LISTEN
  * @ticket: out: names the endpoint, and holds its key
  *
+ * Afterwards RINGWAY_AM_LISTEN and RINGWAY_AM_CONNECT are refused.
+ *
  * EBUSY: it has a ticket already.
  */
 struct ringway_ioc_am_invite {
