@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "am/peers.h"
+#include "core/compat.h"
 #include "core/file.h"
 
 static void endpoint_leave(struct mmu_notifier *notifier, struct mm_struct *mm)
@@ -65,6 +66,11 @@ int ringway_map_channels(struct file *channels, const struct ringway_region *reg
 
 	if (err)
 		return err;
+	/*
+	 * With this flag mlockall() would fault every ring in, even under MCL_ONFAULT.
+	 * Growing the mapping only gives more of the same sparse file.
+	 */
+	vm_flags_clear(vma, VM_DONTEXPAND);
 	vma_set_file(vma, channels);
 	vma->vm_pgoff = 0;
 	return call_mmap(vma->vm_file, vma);

@@ -274,6 +274,7 @@ START_TEST(rings_take_memory_only_while_a_pair_talks_and_later_ones_are_smaller)
 		spokes[i] = open_on(0);
 		ck_assert_uint_eq(connect_to(spokes[i], hub), 1);
 	}
+	must(mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT));
 	must(ringway_am_poll(hub));
 	ck_assert_uint_eq(listed_ring_bytes(17), 0);
 
@@ -283,7 +284,6 @@ START_TEST(rings_take_memory_only_while_a_pair_talks_and_later_ones_are_smaller)
 		ck_assert_uint_eq(length, (1U << 20) / rank - 80);
 		must(ringway_am_cancel(hub, rank));
 	}
-	must(mlockall(MCL_CURRENT | MCL_ONFAULT));
 	say(spokes[7], 1, LONG_BYTES);
 	ck_assert_uint_eq(hear(hub, LONG_BYTES), 8);
 	ck_assert_uint_gt(listed_ring_bytes(17), LONG_BYTES);
