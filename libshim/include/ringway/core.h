@@ -96,11 +96,13 @@ int ringway_buffer_import(struct ringway_context *context, int fd, uint64_t offs
 
 /*
  * Unregisters and frees @buffer, if it is not NULL. Fails with -EBUSY, and
- * changes nothing, while a request on a guarded queue uses it. A buffer that a
- * direct queue has used stays pinned until the drive's last direct queue closes.
+ * changes nothing, while a request on a guarded queue, a job, a shared queue or
+ * a queue's rings use it. A buffer that a direct queue has used stays pinned until
+ * the drive's last direct queue closes.
  */
 int ringway_buffer_unregister(struct ringway_buffer *buffer);
 
+/* The address of @buffer's first byte, and how many it has. */
 void *ringway_buffer_data(const struct ringway_buffer *buffer);
 size_t ringway_buffer_length(const struct ringway_buffer *buffer);
 

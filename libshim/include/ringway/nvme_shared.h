@@ -68,6 +68,7 @@ struct ringway_shared_request {
 extern "C" {
 #endif
 
+/* How many bytes @config needs in its home. */
 size_t ringway_shared_size(const struct ringway_shared_config *config);
 
 /* Creates the queues, and a thread that sleeps but for time-outs and resets. */
@@ -77,6 +78,7 @@ int ringway_shared_create(const struct ringway_shared_config *config,
 /* Closes @shared, if it is not NULL. No thread may be using its queues. */
 void ringway_shared_close(struct ringway_shared *shared);
 
+/* What the threads use. It lasts until the close. */
 const struct ringway_shared_set *ringway_shared_get_set(const struct ringway_shared *shared);
 
 /* Spreads consecutive thread numbers over the queues of the drive with index @drive. */
