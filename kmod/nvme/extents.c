@@ -44,10 +44,7 @@ bool ringway_extents_include(const struct ringway_extents *set,
 /* How many blocks in a row the merged @set has, from @first on. */
 u64 ringway_extents_reach(const struct ringway_extents *set, u64 first)
 {
-	unsigned int i;
-
-	for (i = 0; i < set->count; i++)
-		if (first >= set->items[i].first && first < set->items[i].end)
-			return set->items[i].end - first;
-	return 0;
+	if (!ringway_extents_cover(set, first, 1))
+		return 0;
+	return ringway_extents_near(set, first)->end - first;
 }

@@ -22,17 +22,34 @@ bool ringway_extents_include(const struct ringway_extents *set,
 			     const struct ringway_extents *subset);
 u64 ringway_extents_reach(const struct ringway_extents *set, u64 first);
 
-/* Whether the merged @set has all of @count blocks from @first on. Safe for any values. */
-static inline bool ringway_extents_cover(const struct ringway_extents *set, u64 first, u64 count)
+/* The first extent that ends after @block, or else the last. @set is merged, and not empty. */
+static __always_inline const struct ringway_extent *ringway_extents_near(
+	const struct ringway_extents *set, u64 block)
 {
 	const struct ringway_extent *extent = set->items;
-	unsigned int left = set->count;
+	unsigned int left, half;
 
-	if (unlikely(!left))
+	for (left = set->count; left > 1; left -= half) {
+		half = left / 2;
+		if (block >= extent[half - 1].end)
+			extent += half;
+	}
+	return extent;
+}
+
+/* Whether the merged @set has all of @count blocks from @first on. Safe for any values. */
+static __always_inline bool ringway_extents_cover(const struct ringway_extents *set, u64 first,
+						  u64 count)
+{
+	const struct ringway_extent *extent = set->items;
+
+	if (unlikely(!set->count))
 		return false;
-	for (; unlikely(first >= extent->end); extent++)
-		if (!--left)
+	if (unlikely(first >= extent->end)) {
+		extent = ringway_extents_near(set, first);
+		if (first >= extent->end)
 			return false;
+	}
 	return first >= extent->first && count <= extent->end - first;
 }
 

@@ -156,6 +156,8 @@ static __always_inline int translate_run(struct ringway_nvme_queue *queue, u32 e
 
 		if (likely(opcode == RINGWAY_OP_READ))
 			err = translate(queue, entry, RINGWAY_OP_READ, command);
+		else if (likely(opcode == RINGWAY_OP_WRITE))
+			err = translate(queue, entry, RINGWAY_OP_WRITE, command);
 		else
 			err = translate(queue, entry, opcode, command);
 		command++;
