@@ -2,12 +2,17 @@
 /* Blocking reads and writes of any bytes, through a bounce buffer whose pieces overlap in time. */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "nvme/queue.h"
 
 /* A multiple of every block size. All together are an eighth of the usual memlock limit. */
 #define PIECE_SIZE  (128UL << 10)
 #define PIECE_COUNT 8
+
+/* The buffer grows in few steps, because a direct queue keeps the earlier ones pinned. */
+#define FIRST_BOUNCE_SIZE 4096
+#define BOUNCE_GROWTH	  16
 
 /* A run of whole blocks in the bounce buffer, and the caller's part of it. */
 struct piece {
@@ -159,21 +164,33 @@ static int check_range(const struct job *job)
 	return ringway_drive_check_size(drive, job->offset, job->length);
 }
 
+/* Pinning a large buffer costs as much as a hundred small reads, so only a large job gets one. */
+static int grow_bounce(const struct job *job)
+{
+	struct queue *queue = job->queue;
+	size_t block_size = queue->hot.block_size, size = FIRST_BOUNCE_SIZE;
+	uint64_t span = roundup(job->offset % block_size + job->length, block_size);
+
+	while (size < MIN(span, PIECE_COUNT * PIECE_SIZE))
+		size *= BOUNCE_GROWTH;
+	if (queue->bounce && queue->bounce->length >= size)
+		return 0;
+	ringway_buffer_unregister(queue->bounce);
+	queue->bounce = NULL;
+	return ringway_buffer_alloc(queue->drive->context, size, &queue->bounce);
+}
+
 static int run(struct job *job)
 {
 	struct queue *queue = job->queue;
-	int err = check_idle(queue) ?: check_range(job);
+	int err = check_idle(queue) ?: check_range(job) ?: grow_bounce(job);
 
 	if (err)
 		return err;
-	if (!queue->bounce)
-		job->error = ringway_buffer_alloc(queue->drive->context, PIECE_COUNT * PIECE_SIZE,
-						  &queue->bounce);
-
 	while (job->length && !job->error) {
 		unsigned int index = __builtin_ctz(~job->busy);
 
-		if (index < PIECE_COUNT)
+		if (index * PIECE_SIZE < queue->bounce->length)
 			run_piece(job, index);
 		else
 			finish_piece(job, !job->write);
