@@ -254,6 +254,8 @@ struct membership {
  * @sweep: the rank whose channel the chores look at next
  * @posted: the receive in progress, or NULL
  * @kept: messages without a handler, oldest first
+ * @spares: dropped messages whose memory is to be used again, newest first
+ * @spare_bytes: the sum of their charges
  * @queueing: the peers whose queues are not empty
  * @gathering: see struct peer
  * @held_bytes: heap memory in messages
@@ -287,6 +289,8 @@ struct endpoint {
 	unsigned int sweep;
 	struct posted *posted;
 	struct message_list kept;
+	struct message_list spares;
+	size_t spare_bytes;
 	struct peer_list queueing;
 	struct peer_stack gathering;
 	size_t held_bytes;
@@ -358,9 +362,6 @@ void ringway_am_use_link(struct peer *peer, size_t ring_bytes);
 void ringway_am_judge_crowding(struct endpoint *self);
 int ringway_am_attach(const struct membership *group, struct ringway_endpoint **endpoint);
 void ringway_am_detach(struct endpoint *self);
-int ringway_am_check_room(const struct endpoint *self, size_t used, size_t length);
-int ringway_am_hold(struct endpoint *self, size_t length, struct message **message);
-void ringway_am_drop(struct endpoint *self, struct message *message);
 int ringway_am_check_rank(const struct endpoint *self, unsigned int rank);
 int ringway_am_check_handler(unsigned int handler);
 int ringway_am_check_may_wait(const struct endpoint *self);
@@ -372,6 +373,12 @@ int ringway_am_gain_peers(struct endpoint *self, unsigned int last);
 void ringway_am_retire_peer(struct endpoint *self, struct peer *peer);
 void ringway_am_unmap_peer(const struct peer *peer);
 int ringway_am_fail_unreachable(const struct peer *peer);
+
+/* message.c */
+int ringway_am_check_room(const struct endpoint *self, size_t used, size_t length);
+int ringway_am_hold(struct endpoint *self, size_t length, struct message **message);
+void ringway_am_drop(struct endpoint *self, struct message *message);
+void ringway_am_free_spares(struct endpoint *self);
 
 /* ring.c */
 bool ringway_am_make_room(struct peer *peer, size_t length);

@@ -118,6 +118,7 @@ static void endpoint_init(struct endpoint *self, const struct membership *group)
 	self->last_collective = UINT64_MAX;
 
 	TAILQ_INIT(&self->kept);
+	TAILQ_INIT(&self->spares);
 	for (unsigned int i = 0; i < HANDLER_NUMBERS; i++)
 		TAILQ_INIT(&self->handlers[i].kept);
 	for (unsigned int rank = 0; rank < group->size; rank++)
@@ -176,44 +177,8 @@ void ringway_am_detach(struct endpoint *self)
 		next = TAILQ_NEXT(message, age);
 		ringway_am_drop(self, message);
 	}
+	ringway_am_free_spares(self);
 	endpoint_free(self);
-}
-
-/* Whether a payload of @length may join @used bytes of kept messages, or of queued ones. */
-int ringway_am_check_room(const struct endpoint *self, size_t used, size_t length)
-{
-	if (used < self->group.held_bytes && length <= self->group.held_bytes)
-		return 0;
-	return ringway_fail(
-		-ENOBUFS,
-		"no room for a message of %zu bytes beside %zu that are waiting: held_bytes allows %zu",
-		length, used, self->group.held_bytes);
-}
-
-/* Allocates a message with @length bytes of storage. */
-int ringway_am_hold(struct endpoint *self, size_t length, struct message **result)
-{
-	size_t charge = sizeof(struct message) + length;
-	struct message *message;
-
-	message = malloc(charge);
-	if (!message)
-		return ringway_fail_memory();
-
-	message->payload = message->storage;
-	message->charge = charge;
-	self->held_bytes += charge;
-	*result = message;
-	return 0;
-}
-
-/* Frees @message, if it is not NULL and ringway_am_hold() made it. */
-void ringway_am_drop(struct endpoint *self, struct message *message)
-{
-	if (!message || !message->charge)
-		return;
-	self->held_bytes -= message->charge;
-	free(message);
 }
 
 int ringway_am_check_rank(const struct endpoint *self, unsigned int rank)
