@@ -1,84 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/*
- * Collective operations, as ordinary messages along trees.
- *
- * Reductions use one tree of the even ranks and one of the odd, whose tops, ranks
- * 0 and 1, exchange their results.
- * The trees are wide because a rank then runs about once in each
- * operation, which is what counts when ranks share CPUs.
- */
-#include <math.h>
+/* Collective operations, as ordinary messages along trees. */
 #include <stdlib.h>
 
-#include <ringway/am_collective.h>
+#include "collective.h"
 
-#include "am.h"
-
-#define FAN_OUT 8
-#define TOPS	2
-
-/* Arrays go in pieces, so that a tree's levels work at the same time. */
-#define REDUCE_PIECE	4096
+/* Data goes in pieces, so that a tree's levels work at the same time. */
 #define BROADCAST_PIECE (256U << 10)
-
-#define EVERY_RANK RINGWAY_AM_ANY
-
-union value {
-	int64_t int64;
-	uint64_t uint64;
-	double real;
-};
-
-/* One piece of a reduction. @own and @other have room for @count values each. */
-struct reduction {
-	unsigned int root;
-	enum ringway_am_type type;
-	enum ringway_am_op op;
-	size_t count;
-	union value *own;
-	union value *other;
-};
-
-static unsigned int parent(unsigned int position)
-{
-	return (position - 1) / FAN_OUT;
-}
-
-static unsigned int first_child(unsigned int position)
-{
-	return 1 + position * FAN_OUT;
-}
-
-static int give(struct endpoint *self, unsigned int to, const void *data, size_t length)
-{
-	struct ringway_am_route *route = &self->fast.routes[to];
-
-	if (length <= RINGWAY_AM_MAX_EXPRESS &&
-	    ringway_am_put_fast(route, COLLECTIVE_HANDLER, data, length))
-		return ringway_am_notify(&self->fast, to, route->watched);
-	return ringway_am_send_to(self, &self->peers[to], COLLECTIVE_HANDLER, data, length, true);
-}
-
-static int get(struct endpoint *self, unsigned int from, void *data, size_t length)
-{
-	struct posted posted;
-	__u64 word;
-	int err;
-
-	if (length <= sizeof(word) &&
-	    ringway_am_catch_word(self, &self->peers[from], COLLECTIVE_HANDLER, length, &word)) {
-		memcpy(data, &word, length);
-		return 0;
-	}
-
-	posted = (struct posted){ from, COLLECTIVE_HANDLER, data, length };
-	err = ringway_am_take(self, &posted, RINGWAY_FOREVER);
-	if (err || posted.envelope.length == length)
-		return err;
-	return ringway_fail(
-		-EPROTO, "rank %u is in another collective: it sent %zu bytes where %zu were due",
-		from, posted.envelope.length, length);
-}
 
 static int begin(struct endpoint *self)
 {
@@ -121,144 +48,131 @@ static int end(struct endpoint *self, int err)
 	return err == -EPIPE ? blame_first(self, collective) : err;
 }
 
-static bool is_less(union value left, union value right, enum ringway_am_type type)
-{
-	if (type == RINGWAY_AM_DOUBLE)
-		return left.real < right.real;
-	return type == RINGWAY_AM_INT64 ? left.int64 < right.int64 : left.uint64 < right.uint64;
-}
-
-static union value combine_two(union value left, union value right, enum ringway_am_type type,
-			       enum ringway_am_op op)
-{
-	if (type == RINGWAY_AM_DOUBLE && isnan(right.real))
-		return right;
-	if (op == RINGWAY_AM_MIN)
-		return is_less(right, left, type) ? right : left;
-	if (op == RINGWAY_AM_MAX)
-		return is_less(left, right, type) ? right : left;
-	if (type == RINGWAY_AM_DOUBLE)
-		return (union value){ .real = left.real + right.real };
-	return (union value){ .uint64 = left.uint64 + right.uint64 };
-}
+/* A piece on its way up a tree. What this rank has @so_far is its own values, or is in @place. */
+struct climb {
+	struct reduction piece;
+	const union value *so_far;
+	union value *place;
+	union value *other;
+};
 
 /* The lower rank's values go on the left, so that both tops compute the same bits. */
-static int combine_from(struct endpoint *self, const struct reduction *piece, unsigned int from)
+static int combine_from(struct endpoint *self, struct climb *climb, unsigned int from)
 {
-	const union value *left = from < self->fast.rank ? piece->other : piece->own;
-	const union value *right = from < self->fast.rank ? piece->own : piece->other;
-	int err = get(self, from, piece->other, piece->count * sizeof(*left));
+	union value *other = climb->other;
+	const union value *left = from < self->fast.rank ? other : climb->so_far;
+	const union value *right = from < self->fast.rank ? climb->so_far : other;
+	int err = get(self, from, other, climb->piece.count * sizeof(*other));
 
-	for (size_t i = 0; i < piece->count && !err; i++)
-		piece->own[i] = combine_two(left[i], right[i], piece->type, piece->op);
-	return err;
-}
-
-/* Leaves the result in @piece->own on every rank, or on rank 0 if there is a root. */
-static int reduce_piece(struct endpoint *self, const struct reduction *piece)
-{
-	unsigned int rank = self->fast.rank, size = self->fast.size, child;
-	unsigned int top = rank % TOPS, position = rank / TOPS;
-	unsigned int first = top + TOPS * first_child(position);
-	unsigned int last = MIN(first + TOPS * FAN_OUT, size);
-	unsigned int above = position ? top + TOPS * parent(position) : !top;
-	size_t length = piece->count * sizeof(union value);
-	bool all = piece->root == EVERY_RANK;
-	int err = 0;
-
-	for (child = first; child < last && !err; child += TOPS)
-		err = combine_from(self, piece, child);
-	if (err || size == 1)
-		return err;
-
-	if (!all)
-		return rank ? give(self, above, piece->own, length) : combine_from(self, piece, 1);
-	err = give(self, above, piece->own, length);
 	if (!err)
-		err = rank < TOPS ? combine_from(self, piece, above) :
-				    get(self, above, piece->own, length);
-	for (child = first; child < last && !err; child += TOPS)
-		err = give(self, child, piece->own, length);
+		combine(climb->place, left, right, climb->piece.count, climb->piece.how);
+	climb->so_far = climb->place;
 	return err;
 }
 
-static int pass_to_root(struct endpoint *self, const struct reduction *piece)
+/* The top of the root's own tree gets the other top's result, and passes the whole on. */
+static int pass_to_root(struct endpoint *self, struct climb *climb, unsigned int above)
 {
-	size_t length = piece->count * sizeof(union value);
+	unsigned int rank = self->fast.rank, root = climb->piece.root, top = root % TOPS;
+	size_t length = climb->piece.count * sizeof(union value);
+	int err = rank == top ? combine_from(self, climb, above) :
+				give(self, above, climb->so_far, length);
 
-	if (piece->root == EVERY_RANK || !piece->root)
-		return 0;
-	if (!self->fast.rank)
-		return give(self, piece->root, piece->own, length);
-	return self->fast.rank == piece->root ? get(self, 0, piece->own, length) : 0;
+	if (err || root == top)
+		return err;
+	if (rank == top)
+		return give(self, root, climb->place, length);
+	return rank == root ? get(self, top, climb->place, length) : 0;
 }
 
-static int reduce_pieces(struct endpoint *self, struct reduction *piece, const union value *values,
-			 union value *result, size_t count)
+/* @scratch has room for the piece twice. */
+static int reduce_piece(struct endpoint *self, struct reduction piece, union value *scratch)
 {
-	bool wanted = piece->root == EVERY_RANK || piece->root == self->fast.rank;
+	struct climb climb = { piece, piece.values, piece.result ?: scratch + piece.count,
+			       scratch };
+	unsigned int rank = self->fast.rank, top = rank % TOPS, position = rank / TOPS, child;
+	unsigned int above = position ? top + TOPS * parent(position) : !top;
+	struct children children = children_of(rank, self->fast.size);
+	size_t length = piece.count * sizeof(union value);
 	int err = 0;
 
-	for (size_t done = 0; done < count && !err; done += piece->count) {
-		piece->count = MIN(count - done, REDUCE_PIECE);
-		memcpy(piece->own, values + done, piece->count * sizeof(*values));
-		err = reduce_piece(self, piece) ?: pass_to_root(self, piece);
-		if (!err && wanted)
-			memcpy(result + done, piece->own, piece->count * sizeof(*values));
+	if (self->fast.size == 1) {
+		memmove(climb.place, climb.so_far, length);
+		return 0;
 	}
+	for (child = children.first; child < children.end && !err; child += TOPS)
+		err = combine_from(self, &climb, child);
+	if (err || piece.root != EVERY_RANK)
+		return err ?: pass_to_root(self, &climb, above);
+
+	err = give(self, above, climb.so_far, length);
+	if (!err)
+		err = rank < TOPS ? combine_from(self, &climb, above) :
+				    get(self, above, climb.place, length);
+	for (child = children.first; child < children.end && !err; child += TOPS)
+		err = give(self, child, climb.place, length);
 	return err;
 }
 
-static int reduce(struct endpoint *self, struct reduction *piece, const void *values, void *result,
-		  size_t count)
+static int reduce_whole(struct endpoint *self, struct reduction whole)
 {
-	if ((unsigned int)piece->type > RINGWAY_AM_DOUBLE ||
-	    (unsigned int)piece->op > RINGWAY_AM_MAX)
-		return ringway_fail(-EINVAL, "there is no reduction %d over type %d", piece->op,
-				    piece->type);
+	int err = 0;
+
+	if (whole.count > 1 && ringway_am_slices_pay(whole.count, self->fast.size))
+		return ringway_am_reduce_in_slices(self, whole);
+	for (size_t done = 0; done < whole.count && !err; done += REDUCE_PIECE)
+		err = reduce_piece(self,
+				   part_of(whole, done, MIN(whole.count - done, REDUCE_PIECE)),
+				   self->scratch);
+	return err;
+}
+
+static int reduce(struct endpoint *self, struct reduction whole)
+{
+	if ((unsigned int)whole.how.type > RINGWAY_AM_DOUBLE ||
+	    (unsigned int)whole.how.op > RINGWAY_AM_MAX)
+		return ringway_fail(-EINVAL, "there is no reduction %d over type %d", whole.how.op,
+				    whole.how.type);
 	if (!self->scratch)
-		self->scratch = malloc(2 * REDUCE_PIECE * sizeof(union value));
+		self->scratch = malloc(SCRATCH_PIECES * REDUCE_PIECE * sizeof(union value));
 	if (!self->scratch)
 		return ringway_fail_memory();
-	piece->own = self->scratch;
-	piece->other = piece->own + REDUCE_PIECE;
-	return begin(self) ?: end(self, reduce_pieces(self, piece, values, result, count));
+	return begin(self) ?: end(self, reduce_whole(self, whole));
 }
 
 /* Solvers wait for this in every iteration, so it gets a copy of the code with no loops or calls. */
 static __attribute__((__flatten__)) int allreduce_one(struct endpoint *self, const void *value,
-						      void *result, enum ringway_am_type type,
-						      enum ringway_am_op op)
+						      void *result, struct operation how)
 {
-	struct reduction piece = { EVERY_RANK, type, op };
-
-	return reduce(self, &piece, value, result, 1);
+	return reduce(self, (struct reduction){ EVERY_RANK, how, 1, value, result });
 }
 
 int ringway_am_allreduce(struct ringway_endpoint *endpoint, const void *values, void *result,
 			 size_t count, enum ringway_am_type type, enum ringway_am_op op)
 {
-	struct reduction piece = { EVERY_RANK, type, op };
+	struct reduction whole = { EVERY_RANK, { type, op }, count, values, result };
 
 	if (count == 1)
-		return allreduce_one(endpoint_of(endpoint), values, result, type, op);
-	return reduce(endpoint_of(endpoint), &piece, values, result, count);
+		return allreduce_one(endpoint_of(endpoint), values, result, whole.how);
+	return reduce(endpoint_of(endpoint), whole);
 }
 
 int ringway_am_reduce(struct ringway_endpoint *endpoint, unsigned int root, const void *values,
 		      void *result, size_t count, enum ringway_am_type type, enum ringway_am_op op)
 {
+	struct reduction whole = {
+		root, { type, op }, count, values, root == endpoint->rank ? result : NULL
+	};
 	struct endpoint *self = endpoint_of(endpoint);
-	struct reduction piece = { root, type, op };
 
-	return ringway_am_check_rank(self, root) ?: reduce(self, &piece, values, result, count);
+	return ringway_am_check_rank(self, root) ?: reduce(self, whole);
 }
 
 int ringway_am_barrier(struct ringway_endpoint *endpoint)
 {
 	struct endpoint *self = endpoint_of(endpoint);
-	union value none;
-	struct reduction nothing = { .root = EVERY_RANK, .own = &none, .other = &none };
+	union value none = {};
+	struct reduction nothing = { .root = EVERY_RANK, .values = &none, .result = &none };
 	int err = 0;
 
 	/* Programs end with this, and what is still queued would end with them. */
@@ -266,7 +180,7 @@ int ringway_am_barrier(struct ringway_endpoint *endpoint)
 		err = ringway_am_flush(endpoint, RINGWAY_FOREVER);
 	if (err && err != -EBUSY)
 		return err;
-	return begin(self) ?: end(self, reduce_piece(self, &nothing));
+	return begin(self) ?: end(self, reduce_piece(self, nothing, &none));
 }
 
 /* One tree, whose positions count from @root. */

@@ -221,15 +221,45 @@ START_TEST(a_sum_of_doubles_has_the_same_bits_whoever_is_late)
 }
 END_TEST
 
+/* Long arrays go in slices and in several rounds, and short ones along the trees. */
+START_TEST(a_long_sum_has_the_same_bits_as_short_ones)
+{
+	static const unsigned int sizes[] = { 2, 5, 21 };
+	static double values[66001], sums[ARRAY_SIZE(values)], at_root[ARRAY_SIZE(values)];
+	const size_t count = ARRAY_SIZE(values), piece = sizes[_i] * 511;
+	uint64_t seed;
+
+	start(sizes[_i], 0);
+	seed = rank;
+	for (size_t i = 0; i < count; i++)
+		values[i] = (double)(int64_t)next_random(&seed) / 3;
+	must(ringway_am_allreduce(endpoint, values, sums, count, RINGWAY_AM_DOUBLE,
+				  RINGWAY_AM_SUM));
+	must(ringway_am_reduce(endpoint, size - 1, values, at_root, count, RINGWAY_AM_DOUBLE,
+			       RINGWAY_AM_SUM));
+	for (size_t i = 0; i < count; i += piece)
+		must(ringway_am_allreduce(endpoint, values + i, values + i, MIN(piece, count - i),
+					  RINGWAY_AM_DOUBLE, RINGWAY_AM_SUM));
+	for (size_t i = 0; i < count; i++)
+		if (sums[i] != values[i] || at_root[i] != (rank == size - 1 ? values[i] : 0))
+			ck_abort_msg("element %zu differs", i);
+	end_ranks(rank);
+}
+END_TEST
+
 START_TEST(a_nan_from_any_rank_wins)
 {
 	start(4, 0);
 	for (unsigned int round = 0; round < 3 * size; round++) {
 		double value = rank == round / 3 ? NAN : rank;
+		double values[] = { 1, value, 1, 1, value };
 
 		must(ringway_am_allreduce(endpoint, &value, &value, 1, RINGWAY_AM_DOUBLE,
 					  round % 3));
-		ck_assert(isnan(value));
+		must(ringway_am_allreduce(endpoint, values, values, ARRAY_SIZE(values),
+					  RINGWAY_AM_DOUBLE, round % 3));
+		ck_assert(isnan(value) && isnan(values[1]) && !isnan(values[2]) &&
+			  isnan(values[4]));
 	}
 	end_ranks(rank);
 }
@@ -257,6 +287,7 @@ void add_tests(TCase *tests)
 	add_loop_test(tests, a_broadcast_reaches_every_rank_from_any_root, ARRAY_SIZE(group_sizes));
 	add_loop_test(tests, reductions_agree_with_a_serial_loop, ARRAY_SIZE(group_sizes));
 	add_test(tests, a_sum_of_doubles_has_the_same_bits_whoever_is_late);
+	add_loop_test(tests, a_long_sum_has_the_same_bits_as_short_ones, 3);
 	add_test(tests, a_nan_from_any_rank_wins);
 	add_test(tests, ranks_in_different_collectives_are_told);
 }
