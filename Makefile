@@ -80,7 +80,7 @@ build/ringway: $(call objects,tools/cli/*.c kmod/net/cc.c $(CC_SOURCES)) build/l
 build/examples/%: build/obj/examples/%.o build/libringway.a
 	$(link) -Wl,-rpath,'$$ORIGIN/..'
 
-build/tools/guest/%: build/obj/tools/guest/%.o
+build/tools/%: build/obj/tools/%.o
 	$(link)
 
 user: build/libringway.a build/libringway.so build/ringway \
