@@ -28,50 +28,58 @@ struct claim {
 	size_t disk_count;
 };
 
-/* Adds the paths that match to @found, which starts zeroed. No match is no failure. */
+static int is_failure(const char *path, int error)
+{
+	return error != ENOENT;
+}
+
+/*
+ * Adds the paths that match to @found, which starts zeroed. No match is no failure.
+ * glob() hides errors unless the last part of the pattern, and no other, has a wildcard.
+ */
 __attribute__((__format__(printf, 2, 3))) static int find(glob_t *found, const char *format, ...)
 {
 	char pattern[PATH_MAX];
 	va_list args;
+	int ret;
 
 	va_start(args, format);
 	vsnprintf(pattern, sizeof(pattern), format, args);
 	va_end(args);
-	if (glob(pattern, GLOB_APPEND, NULL, found) == GLOB_NOSPACE)
+	ret = glob(pattern, GLOB_APPEND, is_failure, found);
+	if (ret == GLOB_NOSPACE)
 		return ringway_fail_memory();
-	return 0;
+	return ret == GLOB_ABORTED ? ringway_fail_errno("cannot look for %s", pattern) : 0;
 }
 
 /* Reads a sysfs attribute, without its trailing blanks. It is empty if there is none. */
-static char *read_attribute(const char *directory, const char *name, char *text, size_t size)
+static int read_attribute(const char *directory, const char *name, char *text, size_t size)
 {
 	char path[PATH_MAX];
-	ssize_t length = 0;
-	int fd;
+	ssize_t length;
+	int fd, err = 0;
 
 	snprintf(path, sizeof(path), "%s/%s", directory, name);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0) {
-		length = read(fd, text, size - 1);
+	length = fd < 0 ? -1 : read(fd, text, size - 1);
+	if (length < 0 && errno != ENOENT)
+		err = ringway_fail_errno("cannot read %s", path);
+	if (fd >= 0)
 		close(fd);
-	}
 	while (length > 0 && (text[length - 1] == '\n' || text[length - 1] == ' '))
 		length--;
 	text[length > 0 ? length : 0] = '\0';
-	return text;
+	return err;
 }
 
-/* Whether the kernel's controller in sysfs @directory may carry I/O, now or later. */
-static bool is_live(const char *directory)
+/* Fails if the kernel's controller in sysfs directory @other may carry I/O, now or later. */
+static int check_dead(const struct claim *claim, const char *other)
 {
 	char state[32];
+	int err = read_attribute(other, "state", state, sizeof(state));
 
-	read_attribute(directory, "state", state, sizeof(state));
-	return state[0] && strcmp(state, "dead") != 0;
-}
-
-static int fail_shared(const struct claim *claim, const char *other)
-{
+	if (err || !state[0] || !strcmp(state, "dead"))
+		return err;
 	return ringway_fail(
 		-EBUSY,
 		"cannot %s: the kernel reaches the same namespaces through %s, another controller of its subsystem",
@@ -82,11 +90,11 @@ static int hold_disk(struct claim *claim, const char *directory)
 {
 	char expected[32], actual[32], node[PATH_MAX];
 	struct stat status;
-	int fd;
+	int fd, err = read_attribute(directory, "dev", expected, sizeof(expected));
 
 	/* The paths of a multipath disk have no node to mount. */
-	if (!read_attribute(directory, "dev", expected, sizeof(expected))[0])
-		return 0;
+	if (err || !expected[0])
+		return err;
 
 	snprintf(node, sizeof(node), "/dev/%s", basename(directory));
 	fd = open(node, O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC);
@@ -110,26 +118,32 @@ static int hold_disk(struct claim *claim, const char *directory)
 	return 0;
 }
 
+/* If @subsystem has the controller @name, adds its disks and checks its other controllers. */
+static int search_subsystem(const struct claim *claim, const char *subsystem, const char *name,
+			    glob_t *disks)
+{
+	glob_t members = {};
+	int err = find(&members, "%s/nvme*", subsystem);
+	bool ours = false;
+
+	for (size_t i = 0; i < members.gl_pathc; i++)
+		ours |= !strcmp(basename(members.gl_pathv[i]), name);
+	for (size_t i = 0; ours && !err && i < members.gl_pathc; i++)
+		if (strcmp(basename(members.gl_pathv[i]), name) != 0)
+			err = check_dead(claim, members.gl_pathv[i]);
+	globfree(&members);
+	return err || !ours ? err : find(disks, "%s/nvme*n*", subsystem);
+}
+
 /* @controller is the kernel's, in sysfs. With multipath its disks sit under its subsystem. */
 static int hold_disks(struct claim *claim, const char *controller)
 {
-	const char *name = basename(controller);
-	glob_t link = {}, disks = {}, siblings = {};
-	int err;
+	glob_t subsystems = {}, disks = {};
+	int err = find(&disks, "%s/nvme*n*", controller) ?:
+			  find(&subsystems, "/sys/class/nvme-subsystem/*");
 
-	err = find(&disks, "%s/nvme*n*", controller) ?:
-		      find(&link, "/sys/class/nvme-subsystem/*/%s", name);
-	if (!err && link.gl_pathc) {
-		char *subsystem = link.gl_pathv[0];
-
-		*strrchr(subsystem, '/') = '\0';
-		err = find(&disks, "%s/nvme*n*", subsystem) ?:
-							      find(&siblings, "%s/nvme*", subsystem);
-	}
-	for (size_t i = 0; !err && i < siblings.gl_pathc; i++)
-		if (strcmp(basename(siblings.gl_pathv[i]), name) != 0 &&
-		    is_live(siblings.gl_pathv[i]))
-			err = fail_shared(claim, siblings.gl_pathv[i]);
+	for (size_t i = 0; !err && i < subsystems.gl_pathc; i++)
+		err = search_subsystem(claim, subsystems.gl_pathv[i], basename(controller), &disks);
 
 	claim->disks = calloc(disks.gl_pathc + 1, sizeof(*claim->disks));
 	if (!err && !claim->disks)
@@ -137,9 +151,8 @@ static int hold_disks(struct claim *claim, const char *controller)
 	for (size_t i = 0; !err && i < disks.gl_pathc; i++)
 		err = hold_disk(claim, disks.gl_pathv[i]);
 
-	globfree(&siblings);
 	globfree(&disks);
-	globfree(&link);
+	globfree(&subsystems);
 	return err;
 }
 
@@ -150,12 +163,12 @@ static int check_unshared(const struct claim *claim, const struct ringway_contro
 
 	for (size_t i = 0; !err && i < others.gl_pathc; i++) {
 		const char *other = others.gl_pathv[i];
-		char text[64];
+		char serial[64], model[64];
 
-		if (is_live(other) &&
-		    !strcmp(read_attribute(other, "serial", text, sizeof(text)), ours->serial) &&
-		    !strcmp(read_attribute(other, "model", text, sizeof(text)), ours->model))
-			err = fail_shared(claim, other);
+		err = read_attribute(other, "serial", serial, sizeof(serial)) ?:
+			      read_attribute(other, "model", model, sizeof(model));
+		if (!err && !strcmp(serial, ours->serial) && !strcmp(model, ours->model))
+			err = check_dead(claim, other);
 	}
 	globfree(&others);
 	return err;
