@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <time.h>
 
+#include "clock.h"
 #include "nvme/queue.h"
 
 #define NAP_NS 50000
@@ -126,14 +127,6 @@ int ringway_queue_fd(struct ringway_queue *hot)
 	return queue->fd;
 }
 
-static int64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* Returns as poll() does. With no interrupt, anything may have come after a short sleep. */
 static int sleep_on(const struct queue *queue, int timeout_ms)
 {
@@ -147,7 +140,7 @@ int ringway_queue_wait(struct ringway_queue *hot, struct ringway_completion *com
 		       unsigned int max, int timeout_ms)
 {
 	struct queue *queue = to_queue(hot);
-	int64_t deadline = timeout_ms > 0 ? now_ms() + timeout_ms : 0;
+	int64_t deadline = timeout_ms > 0 ? ringway_now_ns() / NS_PER_MS + timeout_ms : 0;
 
 	ringway_queue_submit(hot);
 	for (;;) {
@@ -162,7 +155,7 @@ int ringway_queue_wait(struct ringway_queue *hot, struct ringway_completion *com
 		if (ready < 0)
 			return ringway_fail_errno("cannot wait for the queue");
 		if (timeout_ms > 0) {
-			int64_t left = ready ? deadline - now_ms() : 0;
+			int64_t left = ready ? deadline - ringway_now_ns() / NS_PER_MS : 0;
 
 			timeout_ms = left > 0 ? left : 0;
 		}

@@ -15,12 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "child.h"
 #include "cli.h"
 #include "job.h"
-
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND	127
-#define EXIT_SIGNAL	128
 
 /* After a failure the others have a moment to say what they saw, and then time to clean up. */
 static const struct itimerval grace = { .it_value.tv_usec = 500000, .it_interval.tv_sec = 2 };
@@ -213,6 +210,6 @@ int job_run(const struct job_plan *plan, struct ringway_group *group)
 	while (job.running)
 		handle_signal(&job, sigwaitinfo(&handled, NULL));
 	if (error)
-		return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+		return status_of_failed_start(error);
 	return job.failing ? report_failure(&job) : EXIT_SUCCESS;
 }
