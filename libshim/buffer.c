@@ -119,8 +119,8 @@ int ringway_buffer_unregister(struct ringway_buffer *public)
 	if (err)
 		return err;
 
-	for (int i = 0; i < RINGWAY_MAX_DRIVES; i++)
-		free(public->views[i].addresses);
+	for (uint64_t drives = public->mapped; drives; drives &= drives - 1)
+		free(public->views[__builtin_ctzll(drives)].addresses);
 	if (buffer->owns_data)
 		munmap(buffer->data, public->length);
 	ringway_context_put(buffer->context);

@@ -34,6 +34,62 @@ struct ringway_buffer *ringway_buffer_find(struct ringway_context *context, u32 
 	return buffer ?: ERR_PTR(ringway_fail(call, -ENOENT, "no buffer has id %u", id));
 }
 
+static unsigned long segment_pages(const struct ringway_buffer *buffer, unsigned long first)
+{
+	return ringway_pages_in_a_row(buffer->pages + first,
+				      min_t(unsigned long, buffer->page_count - first,
+					    UINT_MAX >> PAGE_SHIFT));
+}
+
+/*
+ * Describes pinned pages, for sg_free_table(). sg_alloc_table_from_pages() would look
+ * at each struct page twice, which costs more than all the rest of a huge page's mapping.
+ */
+int ringway_buffer_make_table(const struct ringway_buffer *buffer, struct sg_table *table)
+{
+	struct scatterlist *segment;
+	unsigned long first, pages;
+	unsigned int count = 0;
+	int err;
+
+	for (first = 0; first < buffer->page_count; first += segment_pages(buffer, first))
+		count++;
+	err = sg_alloc_table(table, count, GFP_KERNEL_ACCOUNT);
+	if (err)
+		return err;
+
+	segment = table->sgl;
+	for (first = 0; first < buffer->page_count; first += pages, segment = sg_next(segment)) {
+		pages = segment_pages(buffer, first);
+		sg_set_page(segment, buffer->pages[first], pages << PAGE_SHIFT, 0);
+	}
+	return 0;
+}
+
+/* Gives each page's DMA address. Returns whether @table has all of the buffer, in whole pages. */
+bool ringway_buffer_list_pages(const struct ringway_buffer *buffer, struct sg_table *table,
+			       u64 *addresses)
+{
+	const u64 *end = addresses + buffer->page_count;
+	u64 skip = buffer->dmabuf_start;
+	struct scatterlist *segment;
+	unsigned int i;
+
+	for_each_sgtable_dma_sg(table, segment, i) {
+		u64 start = sg_dma_address(segment), length = sg_dma_len(segment);
+
+		if (!PAGE_ALIGNED(start | length))
+			return false;
+		for (; skip < length; skip += PAGE_SIZE) {
+			*addresses = start + skip;
+			if (++addresses == end)
+				return true;
+		}
+		skip -= length;
+	}
+	return false;
+}
+
 /* Returns a buffer that has no memory yet, or an ERR_PTR(). */
 static struct ringway_buffer *buffer_alloc(struct ringway_context *context, u64 start, u64 length,
 					   struct ringway_call *call)

@@ -2,6 +2,8 @@
 #ifndef RINGWAY_CORE_BUFFER_H
 #define RINGWAY_CORE_BUFFER_H
 
+#include <linux/scatterlist.h>
+
 #include "core/context.h"
 #include "core/subsystem.h"
 
@@ -56,6 +58,9 @@ struct ringway_attachment_ops {
 struct ringway_buffer *ringway_buffer_find(struct ringway_context *context, u32 id,
 					   struct ringway_call *call);
 void ringway_buffer_put(struct ringway_buffer *buffer);
+int ringway_buffer_make_table(const struct ringway_buffer *buffer, struct sg_table *table);
+bool ringway_buffer_list_pages(const struct ringway_buffer *buffer, struct sg_table *table,
+			       u64 *addresses);
 void ringway_buffers_destroy(struct ringway_context *context);
 
 extern const struct ringway_subsystem ringway_buffers;

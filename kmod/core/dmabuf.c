@@ -123,27 +123,6 @@ static struct ringway_dmabuf_map *map_find(struct dma_buf *dmabuf, struct device
 	return map;
 }
 
-/* Returns whether @table has all of the buffer, in whole pages. */
-static bool list_pages(struct sg_table *table, const struct ringway_buffer *buffer, u64 *addresses)
-{
-	u64 skip = buffer->dmabuf_start;
-	struct scatterlist *segment;
-	unsigned long count = 0;
-	unsigned int i;
-
-	for_each_sgtable_dma_sg(table, segment, i) {
-		if (!PAGE_ALIGNED(sg_dma_address(segment) | sg_dma_len(segment)))
-			return false;
-		for (; skip < sg_dma_len(segment); skip += PAGE_SIZE) {
-			addresses[count] = sg_dma_address(segment) + skip;
-			if (++count == buffer->page_count)
-				return true;
-		}
-		skip -= sg_dma_len(segment);
-	}
-	return false;
-}
-
 /**
  * ringway_dmabuf_map() - have the exporter pin a buffer, and map it for a device
  * @map: points to NULL; for ringway_dmabuf_unmap(), whatever the result
@@ -167,7 +146,7 @@ int ringway_dmabuf_map(struct ringway_dmabuf_map **map, const struct ringway_buf
 				    dmabuf->exp_name, dev_name(device), PTR_ERR(whole));
 
 	*map = whole;
-	if (!list_pages(whole->table, buffer, addresses))
+	if (!ringway_buffer_list_pages(buffer, whole->table, addresses))
 		return ringway_fail(call, -EINVAL, "its exporter, %s, does not give whole pages",
 				    dmabuf->exp_name);
 	return 0;

@@ -49,10 +49,26 @@ static unsigned long charge(struct ringway_pin_account *account, long pages)
 	return account->user ? atomic_long_add_return(pages, &account->user->locked_vm) : 0;
 }
 
-/* Whether page @i begins a run of pages that share a folio. */
-static bool starts_run(struct page **pages, unsigned long i)
+/* How many of @count pinned pages, from the first on, follow each other in one folio. */
+static __always_inline unsigned long run_length(struct page **pages, unsigned long count)
 {
-	return !i || page_folio(pages[i]) != page_folio(pages[i - 1]);
+	struct folio *folio = page_folio(pages[0]);
+
+	if (!folio_test_large(folio))
+		return 1;
+	return ringway_pages_in_a_row(pages, min_t(unsigned long, count,
+						   folio_nr_pages(folio) -
+							   folio_page_idx(folio, pages[0])));
+}
+
+/* How many of @count pages, from the first on, are each a folio. */
+static unsigned long count_small(struct page **pages, unsigned long count)
+{
+	unsigned long small = 0;
+
+	while (small < count && !PageCompound(pages[small]))
+		small++;
+	return small;
 }
 
 /*
@@ -74,44 +90,50 @@ static long enter_folio(struct xarray *large_folios, struct folio *folio)
 	return runs ? 0 : folio_nr_pages(folio);
 }
 
-static long leave_folio(struct xarray *large_folios, struct folio *folio)
+static long leave_large_folio(struct xarray *large_folios, struct folio *folio)
 {
-	unsigned long runs;
-
-	if (!folio_test_large(folio))
-		return 1;
+	unsigned long runs = xa_to_value(xa_load(large_folios, folio_pfn(folio))) - 1;
 
 	/* Replacing an entry allocates nothing, so it cannot fail. */
-	runs = xa_to_value(xa_load(large_folios, folio_pfn(folio))) - 1;
 	xa_store(large_folios, folio_pfn(folio), runs ? xa_mk_value(runs) : NULL, GFP_KERNEL);
 	return runs ? 0 : folio_nr_pages(folio);
 }
 
-static long leave_folios(struct xarray *large_folios, struct page **pages, unsigned long count)
+/* Undoes charge_pages() and the pin, a run at a time. Returns the cost in pages. */
+static long release_runs(struct xarray *large_folios, struct page **pages, unsigned long count,
+			 bool dirty)
 {
-	unsigned long i;
+	unsigned long i, run;
 	long cost = 0;
 
-	for (i = 0; i < count; i++)
-		if (starts_run(pages, i))
-			cost += leave_folio(large_folios, page_folio(pages[i]));
+	for (i = 0; i < count; i += run) {
+		run = count_small(pages + i, min(count - i, PIN_BATCH));
+		if (run) {
+			cost += run;
+			unpin_user_pages_dirty_lock(pages + i, run, dirty);
+		} else {
+			run = run_length(pages + i, count - i);
+			cost += leave_large_folio(large_folios, page_folio(pages[i]));
+			unpin_user_page_range_dirty_lock(pages[i], run, dirty);
+		}
+		cond_resched();
+	}
 	return cost;
 }
 
+/* Unpins the pages if it fails. */
 static int charge_pages(struct ringway_pin_account *account, struct page **pages,
 			unsigned long count, struct ringway_call *call)
 {
 	unsigned long i, total;
 	long cost = 0;
 
-	for (i = 0; i < count; i++) {
-		long more;
+	for (i = 0; i < count; i += run_length(pages + i, count - i)) {
+		long more = enter_folio(&account->large_folios, page_folio(pages[i]));
 
-		if (!starts_run(pages, i))
-			continue;
-		more = enter_folio(&account->large_folios, page_folio(pages[i]));
 		if (more < 0) {
-			leave_folios(&account->large_folios, pages, i);
+			release_runs(&account->large_folios, pages, i, false);
+			unpin_user_pages(pages + i, count - i);
 			return more;
 		}
 		cost += more;
@@ -119,7 +141,7 @@ static int charge_pages(struct ringway_pin_account *account, struct page **pages
 
 	total = charge(account, cost);
 	if (over_limit(account, total)) {
-		charge(account, -leave_folios(&account->large_folios, pages, count));
+		charge(account, -release_runs(&account->large_folios, pages, count, false));
 		return fail_over_limit(call, total);
 	}
 	return 0;
@@ -130,7 +152,7 @@ static bool all_free_of_writeback(struct page **pages, unsigned long count)
 {
 	unsigned long i;
 
-	for (i = 0; i < count; i++) {
+	for (i = 0; i < count; i += run_length(pages + i, count - i)) {
 		struct folio *folio = page_folio(pages[i]);
 
 		if (!folio_test_anon(folio) && !folio_test_swapbacked(folio) &&
@@ -169,27 +191,21 @@ struct page **ringway_pin(struct ringway_pin_account *account, unsigned long add
 
 	ret = charge_pages(account, pages, count, call);
 	if (ret)
-		goto unpin;
+		goto free;
 	return pages;
 
 refuse:
 	if (ret != -ENOMEM && ret != -EINTR)
 		ret = ringway_fail(call, -EFAULT,
 				   "a buffer must be writable anonymous, shmem or hugetlb memory");
-unpin:
 	unpin_user_pages(pages, pinned);
+free:
 	kvfree(pages);
 	return ERR_PTR(ret);
 }
 
 void ringway_unpin(struct ringway_pin_account *account, struct page **pages, unsigned long count)
 {
-	unsigned long done;
-
-	charge(account, -leave_folios(&account->large_folios, pages, count));
-	for (done = 0; done < count; done += PIN_BATCH) {
-		unpin_user_pages_dirty_lock(pages + done, min(count - done, PIN_BATCH), true);
-		cond_resched();
-	}
+	charge(account, -release_runs(&account->large_folios, pages, count, true));
 	kvfree(pages);
 }

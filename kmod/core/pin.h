@@ -2,6 +2,7 @@
 #ifndef RINGWAY_CORE_PIN_H
 #define RINGWAY_CORE_PIN_H
 
+#include <linux/mm.h>
 #include <linux/xarray.h>
 
 #include "core/ioctl.h"
@@ -26,5 +27,15 @@ void ringway_pin_account_destroy(struct ringway_pin_account *account);
 struct page **ringway_pin(struct ringway_pin_account *account, unsigned long address,
 			  unsigned long count, struct ringway_call *call);
 void ringway_unpin(struct ringway_pin_account *account, struct page **pages, unsigned long count);
+
+/* How many of @count pages, from the first on, follow each other in physical memory. */
+static inline unsigned long ringway_pages_in_a_row(struct page **pages, unsigned long count)
+{
+	unsigned long row = 1;
+
+	while (row < count && pages[row] == nth_page(pages[0], row))
+		row++;
+	return row;
+}
 
 #endif

@@ -10,15 +10,32 @@
 
 #include "nvme/dma.h"
 
-/* Whether the device sees a copy of the page that is mapped at @address. */
-bool ringway_dma_bounces(struct device *device, dma_addr_t address)
+/* An IOMMU bounces only partial pages, but dma_need_sync() may say yes for any. */
+static bool is_translated(struct device *device)
 {
 	struct iommu_domain *domain = iommu_get_domain_for_dev(device);
 
-	/* An IOMMU bounces only partial pages, but dma_need_sync() may say yes for any. */
-	if (domain && (domain->type & __IOMMU_DOMAIN_DMA_API))
+	return domain && (domain->type & __IOMMU_DOMAIN_DMA_API);
+}
+
+/* Whether the device sees a copy of the page that is mapped at @address. */
+bool ringway_dma_bounces(struct device *device, dma_addr_t address)
+{
+	return !is_translated(device) && dma_need_sync(device, address);
+}
+
+/* The same for any page of @table. A segment is bounced whole, or not at all. */
+bool ringway_dma_table_bounces(struct device *device, struct sg_table *table)
+{
+	struct scatterlist *segment;
+	unsigned int i;
+
+	if (is_translated(device))
 		return false;
-	return dma_need_sync(device, address);
+	for_each_sgtable_dma_sg(table, segment, i)
+		if (dma_need_sync(device, sg_dma_address(segment)))
+			return true;
+	return false;
 }
 
 int ringway_dma_alloc(struct ringway_dma *dma, size_t size)

@@ -22,6 +22,7 @@ struct ringway_dma {
 };
 
 bool ringway_dma_bounces(struct device *device, dma_addr_t address);
+bool ringway_dma_table_bounces(struct device *device, struct sg_table *table);
 int ringway_dma_alloc(struct ringway_dma *dma, size_t size);
 int ringway_dma_map(struct ringway_dma *dma, struct device *device);
 void ringway_dma_unmap(struct ringway_dma *dma);

@@ -146,42 +146,45 @@ static int mapping_alloc_tables(struct ringway_mapping *mapping)
 		err = xa_reserve(&mapping->drive->by_buffer, buffer->id, GFP_KERNEL);
 	if (err || buffer->dmabuf)
 		return err;
-	return sg_alloc_table_from_pages(&mapping->pages, buffer->pages, buffer->page_count, 0,
-					 buffer->page_count << PAGE_SHIFT, GFP_KERNEL_ACCOUNT);
+	return ringway_buffer_make_table(buffer, &mapping->pages);
 }
 
 static int map_pages(struct ringway_mapping *mapping, struct device *device)
 {
 	int err = dma_map_sgtable(device, &mapping->pages, DMA_BIDIRECTIONAL, RINGWAY_DMA_ATTRS);
-	u64 *address = mapping->table.addresses;
-	struct sg_dma_page_iter page;
 
 	if (err)
 		return err;
 	mapping->mapped = true;
-	for_each_sgtable_dma_page(&mapping->pages, &page, 0)
-		*address++ = sg_page_iter_dma_address(&page);
-	return 0;
+	if (!ringway_buffer_list_pages(mapping->buffer, &mapping->pages, mapping->table.addresses))
+		return -EINVAL;
+	return ringway_dma_table_bounces(device, &mapping->pages) ? -EOPNOTSUPP : 0;
+}
+
+static int map_dmabuf(struct ringway_mapping *mapping, struct device *device,
+		      struct ringway_call *call)
+{
+	struct ringway_page_table *table = &mapping->table;
+	int err = ringway_dmabuf_map(&mapping->imported, mapping->buffer, device, table->addresses,
+				     call);
+	u32 i;
+
+	for (i = 0; !err && i < table->page_count; i++)
+		if (ringway_dma_bounces(device, table->addresses[i]))
+			return -EOPNOTSUPP;
+	return err;
 }
 
 static int mapping_map(struct ringway_mapping *mapping, struct ringway_call *call)
 {
 	struct device *device = &mapping->drive->controller->pdev->dev;
 	struct ringway_page_table *table = &mapping->table;
-	int err;
+	int err = mapping->buffer->dmabuf ? map_dmabuf(mapping, device, call) :
+					    map_pages(mapping, device);
 	u32 i;
 
-	if (mapping->buffer->dmabuf)
-		err = ringway_dmabuf_map(&mapping->imported, mapping->buffer, device,
-					 table->addresses, call);
-	else
-		err = map_pages(mapping, device);
 	if (err)
 		return err;
-
-	for (i = 0; i < table->page_count; i++)
-		if (ringway_dma_bounces(device, table->addresses[i]))
-			return -EOPNOTSUPP;
 
 	/* From the last, because each list holds the address of a later one. */
 	for (i = ringway_list_count(table->page_count); i--;) {

@@ -8,8 +8,10 @@
 #define RINGWAY_NVME_REQUEST_H
 
 #include <linux/errno.h>
+#include <linux/minmax.h>
 #include <linux/nospec.h>
 #include <linux/ringway_nvme.h>
+#include <linux/string.h>
 
 #include "nvme/extents.h"
 
@@ -34,20 +36,17 @@ struct ringway_page_table {
 	u32 page_count;
 };
 
-/* Fills in list page @index of @table. The lists that it chains to have their addresses. */
+/* Fills in list page @index of @table, which is zeroed. Those that it chains to have addresses. */
 static inline void ringway_fill_prp_list(const struct ringway_page_table *table, u32 index,
 					 u64 *list)
 {
-	u32 slot, shift = index % 2;
+	/* The first slot of the shifted chain has no page. */
+	u32 skip = index == 1, first = index / 2 * RINGWAY_LIST_SLOTS + skip - index % 2;
+	u32 count = min(table->page_count - first, RINGWAY_LIST_SLOTS - skip);
 
-	for (slot = 0; slot < RINGWAY_LIST_SLOTS; slot++) {
-		/* Wraps, and so is out of range, for the first slot of the shifted chain. */
-		u32 page = index / 2 * RINGWAY_LIST_SLOTS + slot - shift;
-
-		list[slot] = page < table->page_count ? table->addresses[page] : 0;
-	}
+	memcpy(list + skip, table->addresses + first, count * sizeof(*list));
 	if (index + 2 < ringway_list_count(table->page_count))
-		list[slot] = table->addresses[table->page_count + index + 2];
+		list[RINGWAY_LIST_SLOTS] = table->addresses[table->page_count + index + 2];
 }
 
 static __always_inline int ringway_check_blocks(const struct ringway_rules *rules,

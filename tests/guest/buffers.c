@@ -144,6 +144,41 @@ START_TEST(a_huge_page_is_charged_whole_and_once)
 }
 END_TEST
 
+/* Its halves change places, so that neighbours in the buffer share a folio but not a run. */
+START_TEST(a_huge_page_in_pieces_is_charged_once_and_released)
+{
+	char *memory = map_anonymous(6 * MIB), *huge = memory + -(uintptr_t)memory % (2 * MIB);
+	long before = pinned_pages();
+
+	madvise(huge, 2 * MIB, MADV_HUGEPAGE);
+	memset(huge, 1, 2 * MIB);
+	ck_assert_ptr_eq(mremap(huge, MIB, MIB, MREMAP_MAYMOVE | MREMAP_FIXED, huge + 2 * MIB),
+			 huge + 2 * MIB);
+	must(ringway_open(&context));
+	must(ringway_buffer_register(context, huge + MIB, 2 * MIB, &buffer));
+	ck_assert_int_eq(number_in_file("/proc/self/status", "VmPin:"), 2048);
+	ck_assert_int_eq(pinned_pages() - before, 512);
+	must(ringway_buffer_unregister(buffer));
+	ck_assert_int_eq(number_in_file("/proc/self/status", "VmPin:"), 0);
+	ck_assert_int_eq(pinned_pages(), before);
+}
+END_TEST
+
+START_TEST(huge_pages_over_the_limit_are_released)
+{
+	char *huge;
+
+	shell("echo 2 >/proc/sys/vm/nr_hugepages");
+	huge = map_memory(4 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_HUGETLB, -1);
+	become_limited_user(2003, 3 * MIB);
+	must_fail(ringway_buffer_register(context, huge + MIB, 2 * MIB, &buffer), -ENOMEM,
+		  "4096 KiB pinned");
+	ck_assert_int_eq(number_in_file("/proc/self/status", "VmPin:"), 0);
+	munmap(huge, 4 * MIB);
+	ck_assert_int_eq(number_in_file("/proc/meminfo", "HugePages_Free:"), 2);
+}
+END_TEST
+
 START_TEST(the_number_of_buffers_is_limited)
 {
 	char *memory = map_anonymous(4096);
@@ -164,5 +199,7 @@ void add_tests(TCase *tests)
 	add_test(tests, other_memory_is_refused);
 	add_test(tests, pins_are_charged_to_the_user_across_contexts);
 	add_test(tests, a_huge_page_is_charged_whole_and_once);
+	add_test(tests, a_huge_page_in_pieces_is_charged_once_and_released);
+	add_test(tests, huge_pages_over_the_limit_are_released);
 	add_test(tests, the_number_of_buffers_is_limited);
 }
