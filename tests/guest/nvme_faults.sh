@@ -25,6 +25,15 @@ set_up() {
 	chmod 666 /dev/ringway
 }
 
+test_a_copy_stops_at_a_media_error() {
+	local read=(ringway nvme read 01:00.0 --ns 4)
+
+	stock_kernels_only
+	ringway nvme claim 01:00.0 --write
+	refused 'unrecovered read \(NVMe status 0x281\), in blocks 2048 to 2559' "${read[@]}"
+	equal "$("${read[@]}" 2>/dev/null | wc -c)" 1048576
+}
+
 suite_faults() {
 	DRIVE=0000:01:00.0 nvme_faults
 }

@@ -112,6 +112,13 @@ test_overruns_change_nothing() {
 	refused 'No space left' sh -c "ringway nvme read $pci --length 10 >/dev/full"
 }
 
+test_a_long_pipe_that_overruns_says_how_far_it_got() {
+	stock_kernels_only
+	head -c 4M /dev/urandom >"$scratch/long"
+	refused 'the first 3145728 bytes were written' ringway nvme write $pci --offset 13M < <(cat "$scratch/long")
+	ringway nvme read $pci --offset 13M | cmp - <(head -c 3M "$scratch/long")
+}
+
 test_a_write_past_the_grant_changes_nothing() {
 	local reason='no grant covers block 10000, at byte 5120000'
 

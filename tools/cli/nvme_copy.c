@@ -1,41 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* ringway nvme read and write: any range of bytes, between a drive and a standard stream. */
+/* A copy between a drive and a stream, in chunks whose transfers overlap in time. */
 #include <err.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "nvme.h"
-
-/* A multiple of every block size. */
-#define CHUNK_SIZE (4UL << 20)
+#include "nvme_copy.h"
 
 #define QUEUE_DEPTH	 64
 #define PROGRESS_SECONDS 0.25
-
-#define OFFSET_OPTION                                                                     \
-	{                                                                                 \
-		"offset", OPTION_OFFSET, "BYTES", 0, "Where to start, such as 4096 or 4k" \
-	}
-#define DIRECT_OPTION                                                  \
-	{                                                              \
-		"direct", OPTION_DIRECT, NULL, 0, "Use a direct queue" \
-	}
-
-struct copy {
-	struct ringway_drive *drive;
-	struct ringway_queue *queue;
-	char *chunk;
-	uint64_t start;
-	uint64_t position;
-	uint64_t drive_end;
-	uint64_t total; /* 0 if it is not known */
-	bool show_progress;
-	double began;
-	double shown;
-};
 
 static double now(void)
 {
@@ -45,46 +20,53 @@ static double now(void)
 	return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
-static void begin(struct copy *copy, const struct nvme_arguments *arguments, bool write)
+void copy_begin(struct copy *copy, const struct nvme_arguments *arguments, bool write)
 {
-	struct ringway_context *context;
 	struct ringway_drive_info info;
 	struct ringway_drive *drive;
 
-	*copy = (struct copy){ .start = arguments->offset, .position = arguments->offset };
-	check(ringway_open(&context));
-	check(ringway_drive_open(context, arguments->scope.pci, arguments->scope.nsid,
+	*copy = (struct copy){ .write = write };
+	copy->start = arguments->offset;
+	copy->position = copy->start;
+	copy->next = copy->start;
+	check(ringway_open(&copy->context));
+	check(ringway_drive_open(copy->context, arguments->scope.pci, arguments->scope.nsid,
 				 write ? RINGWAY_DRIVE_WRITE : 0, &drive));
 	check(ringway_drive_query(drive, &info));
 	check(ringway_queue_create(drive,
 				   info.max_depth < QUEUE_DEPTH ? info.max_depth : QUEUE_DEPTH,
 				   arguments->direct ? RINGWAY_QUEUE_DIRECT : 0, &copy->queue));
-	ringway_close(context);
 
 	copy->drive = drive;
+	copy->block_size = info.block_size;
 	copy->drive_end = info.blocks * info.block_size;
 	if (copy->start > copy->drive_end)
 		errx(EXIT_FAILURE, "offset %" PRIu64 " is past the end of the drive, at %" PRIu64,
 		     copy->start, copy->drive_end);
-	copy->chunk = malloc(CHUNK_SIZE);
-	if (!copy->chunk)
-		errx(EXIT_FAILURE, "out of memory");
 	/* Not across the data itself. */
 	copy->show_progress = isatty(STDERR_FILENO) &&
 			      !isatty(write ? STDIN_FILENO : STDOUT_FILENO);
 	copy->began = now();
 }
 
-static void set_total(struct copy *copy, uint64_t total, bool write)
+int copy_check_rights(const struct copy *copy, uint64_t offset, uint64_t length)
+{
+	return ringway_drive_check(copy->drive, offset, length,
+				   copy->write ? RINGWAY_DRIVE_WRITE : 0);
+}
+
+void copy_set_total(struct copy *copy, uint64_t total)
 {
 	if (total > copy->drive_end - copy->start)
 		errx(EXIT_FAILURE,
 		     "%" PRIu64 " bytes at offset %" PRIu64
 		     " go past the end of the drive, at %" PRIu64,
 		     total, copy->start, copy->drive_end);
-	check(ringway_drive_check(copy->drive, copy->start, total,
-				  write ? RINGWAY_DRIVE_WRITE : 0));
+	check(copy_check_rights(copy, copy->start, total));
 	copy->total = total;
+	/* A short copy would spend most of its time on pinning memory that it does not use. */
+	copy->chunk_size = MIN(roundup(total, copy->block_size), CHUNK_SIZE) ?: CHUNK_SIZE;
+	check(ringway_buffer_alloc(copy->context, CHUNK_COUNT * copy->chunk_size, &copy->buffer));
 }
 
 static void print_progress(struct copy *copy, bool last)
@@ -105,99 +87,153 @@ static void print_progress(struct copy *copy, bool last)
 		last ? "\n" : "");
 }
 
+/* Waits for some chunks. Returns false if none was in flight. */
+static bool reap(struct copy *copy)
+{
+	struct ringway_completion completions[CHUNK_COUNT];
+	int count;
+
+	do
+		count = ringway_queue_wait(copy->queue, completions, CHUNK_COUNT, -1);
+	while (count == -EINTR);
+	for (int i = 0; i < check(count); i++) {
+		copy->chunks[completions[i].tag].completion = completions[i];
+		copy->chunks[completions[i].tag].in_flight = false;
+	}
+	return count;
+}
+
+static void drain(struct copy *copy)
+{
+	while (reap(copy))
+		;
+}
+
 /* Says how far a failed copy got, after making that much durable. */
-static void give_up(struct copy *copy, bool write, const char *reason)
+void copy_give_up(struct copy *copy, const char *reason)
 {
 	uint64_t done = copy->position - copy->start;
 
 	print_progress(copy, true);
 	warnx("%s", reason);
-	if (write && done && !ringway_queue_sync(copy->queue))
+	drain(copy);
+	for (uint64_t number = copy->finished; number < copy->started; number++) {
+		const struct chunk *chunk = &copy->chunks[number % CHUNK_COUNT];
+
+		if (chunk->completion.error || chunk->whole < chunk->size)
+			break;
+		done += chunk->size;
+	}
+	if (copy->write && done && !ringway_queue_sync(copy->queue))
 		warnx("the first %" PRIu64 " bytes were written", done);
 	exit(EXIT_FAILURE);
 }
 
-static int end(struct copy *copy)
+int copy_end(struct copy *copy)
 {
 	print_progress(copy, true);
 	ringway_queue_close(copy->queue);
+	ringway_buffer_unregister(copy->buffer);
 	ringway_drive_close(copy->drive);
-	free(copy->chunk);
+	ringway_close(copy->context);
 	return EXIT_SUCCESS;
 }
 
-/* Chunks end on block boundaries, so that only the first and last blocks are covered in part. */
-static size_t next_chunk_size(const struct copy *copy)
+char *copy_memory(const struct copy *copy, uint64_t number)
 {
-	return CHUNK_SIZE - copy->position % (CHUNK_SIZE / 4);
+	return (char *)ringway_buffer_data(copy->buffer) + number % CHUNK_COUNT * copy->chunk_size;
 }
 
-int nvme_read_main(int argc, char **argv)
+/* The most that one more chunk can hold now. A first block that is covered in part goes alone. */
+size_t copy_room(const struct copy *copy)
 {
-	static const struct argp_option options[] = {
-		NS_OPTION,
-		OFFSET_OPTION,
-		{ "length", OPTION_LENGTH, "BYTES", 0, "How much; by default up to the end" },
-		DIRECT_OPTION,
-		{},
-	};
-	struct nvme_arguments arguments =
-		parse_nvme_arguments(argc, argv, options, "PCI",
-				     "Copy bytes from a claimed drive to standard output.");
-	struct copy copy;
+	size_t skip = copy->next % copy->block_size;
 
-	begin(&copy, &arguments, false);
-	set_total(&copy, arguments.has_length ? arguments.length : copy.drive_end - copy.start,
-		  false);
-	for (uint64_t left = copy.total; left;) {
-		size_t size = left < next_chunk_size(&copy) ? left : next_chunk_size(&copy);
-
-		if (ringway_queue_pread(copy.queue, copy.chunk, size, copy.position))
-			give_up(&copy, false, ringway_last_error());
-		if (fwrite(copy.chunk, size, 1, stdout) != 1)
-			err(EXIT_FAILURE, "cannot write the output");
-		copy.position += size;
-		left -= size;
-		print_progress(&copy, false);
-	}
-	return end(&copy);
-}
-
-/* 0 if that cannot be known, as for a pipe. */
-static uint64_t input_size(void)
-{
-	off_t at = lseek(STDIN_FILENO, 0, SEEK_CUR), size;
-	struct stat status;
-
-	if (at < 0 || fstat(STDIN_FILENO, &status) ||
-	    !(S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)))
+	if (copy->added - copy->finished == CHUNK_COUNT)
 		return 0;
-	size = lseek(STDIN_FILENO, 0, SEEK_END);
-	lseek(STDIN_FILENO, at, SEEK_SET);
-	return size > at ? size - at : 0;
+	return skip ? copy->block_size - skip : copy->chunk_size;
 }
 
-int nvme_write_main(int argc, char **argv)
+void copy_add_chunk(struct copy *copy, size_t size)
 {
-	static const struct argp_option options[] = { NS_OPTION, OFFSET_OPTION, DIRECT_OPTION, {} };
-	struct nvme_arguments arguments = parse_nvme_arguments(
-		argc, argv, options, "PCI",
-		"Copy standard input to a claimed drive, and flush it. Other bytes stay as they are.");
-	struct copy copy;
-	size_t size;
+	copy->chunks[copy->added++ % CHUNK_COUNT] =
+		(struct chunk){ copy->next, size, size - size % copy->block_size };
+	copy->next += size;
+}
 
-	begin(&copy, &arguments, true);
-	set_total(&copy, input_size(), true);
-	while ((size = fread(copy.chunk, 1, next_chunk_size(&copy), stdin))) {
-		if (size > copy.drive_end - copy.position)
-			give_up(&copy, true, "the input goes past the end of the drive");
-		if (ringway_queue_pwrite(copy.queue, copy.chunk, size, copy.position))
-			give_up(&copy, true, ringway_last_error());
-		copy.position += size;
-		print_progress(&copy, false);
+static int enqueue(struct copy *copy, size_t place)
+{
+	const struct chunk *chunk = &copy->chunks[place];
+	uint64_t block = chunk->offset / copy->block_size;
+	uint32_t count = chunk->whole / copy->block_size;
+	size_t offset = place * copy->chunk_size;
+
+	if (copy->write)
+		return ringway_queue_write(copy->queue, copy->buffer, offset, block, count, 0,
+					   place);
+	return ringway_queue_read(copy->queue, copy->buffer, offset, block, count, place);
+}
+
+static void start_chunks(struct copy *copy)
+{
+	for (; copy->started < copy->added; copy->started++) {
+		size_t place = copy->started % CHUNK_COUNT;
+		int err;
+
+		if (!copy->chunks[place].whole)
+			continue;
+		while ((err = enqueue(copy, place)) == -EAGAIN)
+			reap(copy);
+		if (err)
+			copy_give_up(copy, ringway_last_error());
+		copy->chunks[place].in_flight = true;
 	}
-	if (ferror(stdin))
-		give_up(&copy, true, "cannot read the input");
-	check(ringway_queue_sync(copy.queue));
-	return end(&copy);
+	ringway_queue_submit(copy->queue);
+}
+
+static void fail_chunk(struct copy *copy, const struct chunk *chunk)
+{
+	uint64_t block = chunk->offset / copy->block_size;
+	char reason[256], status[32] = "";
+
+	if (chunk->completion.status)
+		snprintf(status, sizeof(status), " (NVMe status %#x)", chunk->completion.status);
+	snprintf(reason, sizeof(reason), "cannot %s: %s%s, in blocks %" PRIu64 " to %" PRIu64,
+		 copy->write ? "write" : "read", ringway_completion_text(&chunk->completion),
+		 status, block, block + chunk->whole / copy->block_size - 1);
+	copy_give_up(copy, reason);
+}
+
+static void move_rest(struct copy *copy, const struct chunk *chunk, char *memory)
+{
+	size_t size = chunk->size - chunk->whole;
+	uint64_t offset = chunk->offset + chunk->whole;
+
+	drain(copy);
+	if (copy->write ? ringway_queue_pwrite(copy->queue, memory + chunk->whole, size, offset) :
+			  ringway_queue_pread(copy->queue, memory + chunk->whole, size, offset))
+		copy_give_up(copy, ringway_last_error());
+}
+
+/* Starts the new chunks, and finishes the oldest. Returns false if there was none. */
+bool copy_advance(struct copy *copy)
+{
+	const struct chunk *chunk = &copy->chunks[copy->finished % CHUNK_COUNT];
+	char *memory = copy_memory(copy, copy->finished);
+
+	if (copy->finished == copy->added)
+		return false;
+	start_chunks(copy);
+	while (chunk->in_flight)
+		reap(copy);
+	if (chunk->completion.error)
+		fail_chunk(copy, chunk);
+	if (chunk->whole < chunk->size)
+		move_rest(copy, chunk, memory);
+	if (!copy->write && fwrite(memory, chunk->size, 1, stdout) != 1)
+		err(EXIT_FAILURE, "cannot write the output");
+	copy->position += chunk->size;
+	copy->finished++;
+	print_progress(copy, false);
+	return true;
 }
