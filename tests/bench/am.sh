@@ -21,7 +21,7 @@ mpi_pair() {
 
 # Each peer runs with its defaults, and with the settings that suit these cases best.
 native_round() {
-	local all=("${short[@]}" "${long[@]}" allreduce-8)
+	local all=("${short[@]}" "${long[@]}" allreduce-8 allreduce-1m)
 
 	mpi_pair openmpi "${vader[@]}" $programs/am_mpi "${all[@]}"
 	mpi_pair openmpi-tuned "${vader[@]}" --mca btl_vader_single_copy_mechanism none \
@@ -66,6 +66,17 @@ oversubscribed() {
 	done
 }
 
+# Eight ranks on one CPU, so the time is the work of all of them.
+crowd() {
+	local case=allreduce-1m-crowd vm=(tools/vm --count-instructions --)
+
+	{
+		figures ringway "${vm[@]}" ringway run -n 8 $programs/am_ringway $case
+		figures openmpi-yielding "${vm[@]}" "${mpirun[@]}" -n 8 --oversubscribe --bind-to none \
+			"${vader[@]}" --mca mpi_yield_when_idle 1 $programs/am_mpi $case
+	} | best_rows counted
+}
+
 # The peer is Ringway itself, with two ranks.
 scale() {
 	local figures
@@ -89,6 +100,6 @@ emulated() {
 	oversubscribed | best_rows emulated
 }
 
-for part in ${PARTS:-native emulated scale death}; do
+for part in ${PARTS:-native emulated crowd scale death}; do
 	$part
 done

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * The timed work, the same for Ringway and its peers. Each program includes this,
- * sets my_rank and defines the calls declared below, which inline into the loops.
+ * sets my_rank and rank_count, and defines the calls declared below, which inline into the loops.
  *
  * Every byte of a short message is compared on arrival. A long one lands in the
  * receiver's buffer and goes back from there, with a new stamp in each page;
@@ -24,7 +24,7 @@
 #define PATTERNS      64
 #define BATCHES	      15
 
-static int my_rank;
+static int my_rank, rank_count;
 
 /* Sends to the other rank. */
 static __always_inline void transmit(const void *payload, size_t length);
@@ -36,10 +36,12 @@ static __always_inline void collect(size_t length, uint64_t count);
 static __always_inline void collect_long(size_t length);
 
 static __always_inline int64_t sum_over_ranks(int64_t value);
+static __always_inline void sum_arrays(const double *values, double *sums, size_t count);
 static __always_inline void barrier(void);
 
 static uint64_t patterns[PATTERNS][32] __attribute__((__aligned__(64)));
 static uint64_t landing[LONGEST / 8] __attribute__((__aligned__(4096)));
+static double terms[LONGEST / 8], totals[LONGEST / 8];
 static uint64_t sent, arrived;
 
 static uint64_t word_at(uint64_t index)
@@ -106,6 +108,12 @@ static __always_inline void allreduce(size_t length, uint64_t rounds)
 		expect(sum_over_ranks(i + my_rank) == 2 * i + 1);
 }
 
+static __always_inline void long_allreduce(size_t length, uint64_t rounds)
+{
+	while (rounds--)
+		sum_arrays(terms, totals, LONGEST / 8);
+}
+
 static __always_inline void barriers(size_t length, uint64_t rounds)
 {
 	while (rounds--)
@@ -147,6 +155,18 @@ static __always_inline double measure(void (*work)(size_t, uint64_t), size_t len
 	return times[1 + BATCHES / 2];
 }
 
+static double measure_long_allreduce(uint64_t rounds)
+{
+	double time;
+
+	for (int i = 0; i < LONGEST / 8; i++)
+		terms[i] = i + 2 * my_rank;
+	time = measure(long_allreduce, 0, rounds);
+	for (int i = 0; i < LONGEST / 8; i++)
+		expect(totals[i] == rank_count * (i + rank_count - 1));
+	return time;
+}
+
 static double run_case(const char *name)
 {
 	if (!strcmp(name, "latency-8"))
@@ -165,6 +185,10 @@ static double run_case(const char *name)
 		return 1e3 / measure(stream, 240, 100000);
 	if (!strcmp(name, "allreduce-8"))
 		return measure(allreduce, 8, 10000);
+	if (!strcmp(name, "allreduce-1m"))
+		return measure_long_allreduce(20);
+	if (!strcmp(name, "allreduce-1m-crowd"))
+		return measure_long_allreduce(1);
 	if (!strcmp(name, "barrier-oversubscribed"))
 		return measure(barriers, 0, 50) / 1e3;
 	errx(EXIT_FAILURE, "there is no case '%s'", name);

@@ -30,6 +30,11 @@ static __always_inline int64_t sum_over_ranks(int64_t value)
 	return sum;
 }
 
+static __always_inline void sum_arrays(const double *values, double *sums, size_t count)
+{
+	MPI_Allreduce(values, sums, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
 static __always_inline void barrier(void)
 {
 	MPI_Barrier(MPI_COMM_WORLD);
@@ -39,6 +44,7 @@ int main(int argc, char **argv)
 {
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &my_rank);
+	MPI_Comm_size(MPI_COMM_WORLD, &rank_count);
 	run_cases(argv + 1);
 	return MPI_Finalize();
 }

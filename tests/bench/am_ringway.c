@@ -77,6 +77,12 @@ static __always_inline int64_t sum_over_ranks(int64_t value)
 	return value;
 }
 
+static __always_inline void sum_arrays(const double *values, double *sums, size_t count)
+{
+	check(ringway_am_allreduce(endpoint, values, sums, count, RINGWAY_AM_DOUBLE,
+				   RINGWAY_AM_SUM));
+}
+
 static __always_inline void barrier(void)
 {
 	check(ringway_am_barrier(endpoint));
@@ -107,6 +113,7 @@ int main(int argc, char **argv)
 	else
 		become_pair();
 	my_rank = ringway_am_rank(endpoint);
+	rank_count = ringway_am_size(endpoint);
 	check(ringway_am_set_handler(endpoint, TINY, on_tiny, NULL));
 	check(ringway_am_set_handler(endpoint, SHORT, on_short, NULL));
 	check(ringway_am_set_handler(endpoint, LONG, on_long, NULL));

@@ -100,6 +100,11 @@ static __always_inline int64_t sum_over_ranks(int64_t value)
 	errx(EXIT_FAILURE, "UCT has no reductions");
 }
 
+static __always_inline void sum_arrays(const double *values, double *sums, size_t count)
+{
+	sum_over_ranks(0);
+}
+
 static void swap(void *data, size_t length)
 {
 	if (write(side_channel, data, length) < 0 || read(side_channel, data, length) <= 0)

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
-build/tests/bench/nvme_uring build/obj/tests/bench/nvme_uring.o: private PACKAGES := liburing
+$(foreach name,nvme_uring nvme_calls,build/tests/bench/$(name) build/obj/tests/bench/$(name).o): \
+	private PACKAGES := liburing
 
 build/tests/bench/nvme_%: build/obj/tests/bench/nvme_%.o build/libringway.a
 	$(link)

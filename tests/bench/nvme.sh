@@ -66,6 +66,52 @@ counted() {
 	row shared-doorbells "$figure" - none writes/read counted
 	figure=$(as_user $ours $pci first-io)
 	row first-io "$figure" "$peer_start" io_uring ms counted
+	ringway nvme revoke $pci --user $user
+	figure=$(GRANTEE=$user $ours $pci 32 4)
+	row guarded-grants "$figure" "$peer_32" io_uring instructions counted
+}
+
+# cost INPUT COMMAND...: millions of instructions, once the command's files are cached.
+cost() {
+	"${@:2}" <"$1" >/dev/null
+	{ /tmp/nvme_calls run "${@:2}" <"$1" >/dev/null; } 2>&1
+}
+
+# dd_cost INPUT OPERAND...: with the best of several block sizes.
+dd_cost() {
+	local size
+
+	for size in 1M 2M 4M 8M; do
+		cost "$1" dd bs=$size status=none "${@:2}"
+	done | sort -n | sed -n 1p
+}
+
+sleeping() {
+	local disk=/dev/nvme0n1 data=/dev/shm/data case figure
+	local -A peer
+
+	cp build/tests/bench/nvme_calls build/ringway /bin/dd /tmp
+	PATH=/tmp:$PATH
+	start_kernel_driver
+	for case in buffer-huge buffer-small first-pread; do
+		peer[$case]=$(nvme_calls $disk $case)
+	done
+	head -c 64M $disk >$data
+	peer[read]=$(dd_cost /dev/null if=$disk iflag=direct,count_bytes count=64M)
+	peer[write]=$(dd_cost $data of=$disk oflag=direct,seek_bytes seek=64M conv=fsync)
+	ringway nvme claim $pci --write
+
+	for case in buffer-huge buffer-small; do
+		figure=$(nvme_calls $pci $case)
+		row $case "$figure" "${peer[$case]}" io_uring instructions counted
+	done
+	figure=$(nvme_calls $pci first-pread)
+	row first-pread "$figure" "${peer[first-pread]}" O_DIRECT instructions counted
+	figure=$(cost $data ringway nvme write $pci --offset 128M)
+	row command-write "$figure" "${peer[write]}" dd million counted
+	figure=$(cost /dev/null ringway nvme read $pci --offset 128M --length 64M)
+	row command-read "$figure" "${peer[read]}" dd million counted
+	ringway nvme read $pci --offset 128M --length 64M | cmp - $data >&2
 }
 
 # iops FIO_OPTION...: of random 4 KiB reads, each of which fio checks against its offset.
@@ -118,3 +164,5 @@ perl -e 'print pack("Q", $_ << 12) x 512 for 0 .. 65535' >"$image"
 drive="-drive file=$image,format=raw,if=none,id=d -device nvme,drive=d,serial=bench,addr=0x18"
 tools/vm --count-instructions --qemu "$drive" -- "$0" counted
 tools/vm --qemu "$drive" -- "$0" emulated
+# Last, because it overwrites a part of the drive.
+tools/vm --count-instructions --qemu "$drive" -- "$0" sleeping

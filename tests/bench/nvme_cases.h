@@ -32,6 +32,9 @@
 #define WARM_ROUNDS 20
 #define STARTS	    21
 
+/* No read starts at a block that has any of these bits. */
+static uint64_t barred_bits;
+
 /* Returns @bytes of memory, ready for reads. */
 static char *set_up(const char *device, size_t bytes);
 
@@ -132,7 +135,8 @@ static double count_instructions(const char *device, unsigned int batch, size_t 
 	srandom(1);
 	for (int round = -WARM_ROUNDS; round < ROUNDS;) {
 		for (unsigned int i = 0; i < batch; i++)
-			blocks[i] = random() % (DRIVE_BYTES / size) * (size / SECTOR_SIZE);
+			blocks[i] = random() % (DRIVE_BYTES / size) * (size / SECTOR_SIZE) &
+				    ~barred_bits;
 		if (size == 4096 && batch == 1)
 			spent = time_1(blocks, pause);
 		else if (size == 4096 && batch == 32)

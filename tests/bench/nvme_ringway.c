@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The NVMe cases through libringway. DEVICE is a PCI address; DIRECT=1 asks for a direct queue. */
+/*
+ * The NVMe cases through libringway. DEVICE is a PCI address. DIRECT=1 asks for a
+ * direct queue, and GRANTEE=UID for a user who has as many grants as there can be.
+ */
 #include <ringway/ringway.h>
 
 #include "nvme_cases.h"
@@ -14,11 +17,29 @@ static __attribute__((__noreturn__, __cold__)) void give_up(void)
 	errx(1, "%s", ringway_last_error());
 }
 
+/* Every other stripe of the drive, so that no two grants merge. */
+static void become_grantee(const char *device, uid_t user)
+{
+	struct ringway_grant grant = { .uid = user, .gid = RINGWAY_NO_ID };
+
+	if (ringway_pci_name(device, grant.pci))
+		give_up();
+	grant.blocks = DRIVE_BYTES / SECTOR_SIZE / RINGWAY_MAX_GRANTS / 2;
+	barred_bits = grant.blocks;
+	for (int i = 0; i < RINGWAY_MAX_GRANTS; i++, grant.first_block += 2 * grant.blocks)
+		if (ringway_nvme_grant(&grant))
+			give_up();
+	if (setuid(user))
+		err(1, "setuid");
+}
+
 static char *set_up(const char *device, size_t bytes)
 {
 	struct ringway_context *context;
 	struct ringway_drive *drive;
 
+	if (getenv("GRANTEE"))
+		become_grantee(device, atoi(getenv("GRANTEE")));
 	if (ringway_open(&context) || ringway_drive_open(context, device, 0, 0, &drive) ||
 	    ringway_buffer_alloc(context, bytes, &the_buffer) ||
 	    ringway_queue_create(drive, DEPTH, getenv("DIRECT") ? RINGWAY_QUEUE_DIRECT : 0,
