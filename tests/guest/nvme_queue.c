@@ -270,7 +270,8 @@ START_TEST(a_buffer_at_a_reused_address_gets_new_pages)
 	/* The module cannot tell when a direct queue has finished with them. */
 	ck_assert_int_eq(pinned_pages() - before, KIND ? 3 : 0);
 	ringway_queue_close(rig.queue);
-	ck_assert_int_eq(pinned_pages(), before - 256);
+	/* The page through which the marker was written goes too. */
+	ck_assert_int_eq(pinned_pages(), before - 1);
 }
 END_TEST
 
