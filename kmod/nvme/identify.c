@@ -85,15 +85,17 @@ const char *ringway_parse_command_set(const u8 *descriptors)
 	size_t at = 0;
 
 	while (at + header < NVME_IDENTIFY_DATA_SIZE) {
-		const struct nvme_ns_id_desc *descriptor = (const void *)(descriptors + at);
+		struct nvme_ns_id_desc descriptor;
 
-		if (!descriptor->nidl)
+		/* One of an odd length leaves the next unaligned. */
+		memcpy(&descriptor, descriptors + at, header);
+		if (!descriptor.nidl)
 			break;
-		if (descriptor->nidt == NVME_NIDT_CSI && descriptors[at + header] == NVME_CSI_ZNS)
+		if (descriptor.nidt == NVME_NIDT_CSI && descriptors[at + header] == NVME_CSI_ZNS)
 			return "the zoned command set";
-		if (descriptor->nidt == NVME_NIDT_CSI && descriptors[at + header] != NVME_CSI_NVM)
+		if (descriptor.nidt == NVME_NIDT_CSI && descriptors[at + header] != NVME_CSI_NVM)
 			return "a command set other than NVM";
-		at += header + descriptor->nidl;
+		at += header + descriptor.nidl;
 	}
 	return NULL;
 }
