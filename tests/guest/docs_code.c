@@ -165,13 +165,13 @@ START_TEST(a_group_by_name)
 }
 END_TEST
 
-static struct ringway_endpoint *peer;
+static struct ringway_endpoint *other;
 
 static void swap_tickets(const struct ringway_am_ticket *own, struct ringway_am_ticket *theirs)
 {
-	must(ringway_am_open(open_context(), NULL, RINGWAY_AM_OPEN_REMOTE, &peer));
-	must(ringway_am_set_handler(peer, GREETING, on_greeting, NULL));
-	must(ringway_am_ticket(peer, 0, theirs));
+	must(ringway_am_open(open_context(), NULL, RINGWAY_AM_OPEN_REMOTE, &other));
+	must(ringway_am_set_handler(other, GREETING, on_greeting, NULL));
+	must(ringway_am_ticket(other, 0, theirs));
 }
 
 START_TEST(a_peer_by_ticket)
@@ -180,7 +180,7 @@ START_TEST(a_peer_by_ticket)
 
 	setenv(RINGWAY_ENV_INTERFACE, "lo", true);
 #include "messages/peers-at-any-time.c"
-	wait_until(must(ringway_am_poll(endpoint)) + must(ringway_am_poll(peer)));
+	wait_until(must(ringway_am_poll(endpoint)) + must(ringway_am_poll(other)));
 	ck_assert_str_eq(greeting, "hello");
 }
 END_TEST
