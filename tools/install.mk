@@ -51,7 +51,8 @@ install-tools: build/ringway
 # Without headers, "make" builds the module for a guest, and that one must not be installed.
 install-module: $(if $(KDIR)$(RUNNING_KDIR),module)
 	$(if $(KDIR)$(RUNNING_KDIR),,$(error The running kernel's headers are missing: install them, or give KDIR))
-	$(MAKE) -C $(or $(KDIR),$(RUNNING_KDIR)) M="$(CURDIR)"/build/kmod INSTALL_MOD_PATH="$(DESTDIR)" modules_install
+	$(MAKE) -C $(or $(KDIR),$(RUNNING_KDIR)) M="$(CURDIR)"/build/kmod \
+		INSTALL_MOD_PATH="$(if $(DESTDIR),$$(realpath -m "$(DESTDIR)"))" modules_install
 	$(if $(DESTDIR),,depmod "$$(modinfo -F vermagic build/ringway.ko | cut -d ' ' -f 1)")
 
 # Kbuild takes every source that it finds, so none of an earlier installation may stay.

@@ -38,6 +38,10 @@ test_a_member_compiles_and_runs_the_word_count() {
 	contains "$(as_login alice 'ringway doctor')" 'ok +memlock: 1 GiB'
 }
 
+test_libfabric_finds_the_provider() {
+	contains "$(as_login alice 'fi_info --list')" '^ringway'
+}
+
 test_another_user_is_kept_out() {
 	contains "$(as_login bob 'ringway doctor' || true)" 'usermod -aG ringway'
 }

@@ -25,13 +25,14 @@ test_lintian_has_no_error_or_warning() {
 }
 
 test_they_install_and_dkms_builds_for_the_kernel_that_is_not_running() {
-	local release
+	local fresh release
 
-	cp -a "$(tests/deb/root)" "$root"
+	fresh=$(tests/deb/root)
+	cp -a "$fresh" "$root"
 	cp /etc/{hosts,resolv.conf} "$root/etc"
 	printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
 	install -Dm 644 -t "$root/srv" "$packages"/*.deb
-	in_root sh -ec 'apt-get -qq update; apt-get -qq install --no-install-recommends /srv/*.deb'
+	in_root sh -ec 'apt-get -qq update; apt-get -qq install --no-install-recommends libfabric-bin /srv/*.deb'
 	rm "$root/usr/sbin/policy-rc.d"
 
 	release=$(ls "$root/lib/modules")
