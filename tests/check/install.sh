@@ -80,7 +80,13 @@ nvme claim 01:00.0|give the drive's --serial
 nvme grant 01:00.0 --user root|give the drive's --serial
 nvme claim --serial "a b|closing " is missing
 nvme claim --serial a b|'b' is not a PCI address
-nvme claim --serial ''|empty
+nvme claim --serial ''|the value is missing
+nvme claim --serial --write|the value is missing
+nvme claim --serial “a”|characters of ASCII
+nvme claim --serial 123456789012345678901|not up to 20
+nvme grant --serial a --user --write|the value is missing
+nvme grant --serial a --user 0 --blocks 18446744073709551615:5|past the end
+fpga add ""|give the board's host
 nvme claim --serial a --serial b|only once
 nvme claim --serial a --wirte|unrecognized option '--wirte'
 nvme claim --serial a --help|no place here
@@ -95,6 +101,7 @@ LINES
 	while read -r message; do
 		contains "$said" "$message"
 	done <"$scratch/expected"
+	refused '-:3: a line starts' ringway restore --check - <<<$'# CRLF, then CR\r\n#\rbad'
 	refused 'not ASCII or UTF-8' ringway restore --check /dev/zero
 	refused 'larger than 16 MiB' ringway restore --check <(yes '#')
 	refused 'cannot read .*directory' ringway restore --check "$scratch"
@@ -118,6 +125,13 @@ test_a_private_prefix_holds_everything() {
 
 test_doctor_advises_the_limit_that_is_installed() {
 	grep -qF "'$(grep -v '^#' tools/system/limits.conf)'" tools/cli/doctor.c
+}
+
+test_dkms_builds_for_kernels_from_6_1_on() {
+	local pattern
+
+	pattern=$(sed -n 's/^BUILD_EXCLUSIVE_KERNEL="\(.*\)"/\1/p' tools/system/dkms.conf.in)
+	equal "$(printf '%s\n' 5.10.0-9 6.0.12 6.1.0-9 6.12.1 7.0.0 | grep -E "$pattern" | xargs)" '6.1.0-9 6.12.1 7.0.0'
 }
 
 test_the_packages_have_the_version_of_the_source() {

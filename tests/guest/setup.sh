@@ -7,6 +7,8 @@ options() { echo --no-load; }
 
 # The library stands in for a module of version 0.0.0.
 machine() {
+	local half
+
 	cc -shared -o build/tests/old_module.so -x c - <<<'int ioctl(void) { return 0; }'
 	drive 18 16M
 	drive 19 16M "serial=\"  it's #1\""
@@ -15,6 +17,13 @@ machine() {
 	# Linux takes a second drive with one serial number only if their subsystems' names differ.
 	echo '-device nvme-subsys,id=other -device nvme,subsys=other,serial=twin,addr=0x1b'
 	drive 1c 16M serial=twin
+	drive 1d 16M serial=clone
+	drive 1e 16M serial=clone
+	echo '-device nvme,id=halves,serial=halves,addr=0x17'
+	for half in 1 2; do
+		image "half$half" 1M
+		echo "-device nvme-ns,bus=halves,drive=half$half"
+	done
 }
 
 # finds STATUS PATTERN [PREFIX...]: the pattern spans a finding's lines.
@@ -58,9 +67,10 @@ nvme grant --serial 'it'\"'\"'s #1' --user 54321 --ns 1 --blocks 8:16 --queues 2
 	contains "$state" '^fpga add 127.0.0.1:1234 # localhost$'
 	contains "$state" '^fpga add 127.0.0.2:99 --local 127.0.0.1:7000 --rate 1000000000 --runs 2 .* own=000000AB:1:2:3 '
 	ringway restore
-	restores 0 "$state"
 	equal "$(ringway restore --print)" "$state"
-	restores 1 'fpga add 127.0.0.1 --rate 10M'
+	restores 1 'fpga add 127.0.0.1 --rate 10M' 'nvme grant --serial d18 --group 0 --queues 1' \
+		"nvme grant --serial \"it's #1\" --user 54321 --blocks 8:16"
+	equal "$(grep -c 'granted with other settings' <<<"$said")" 2
 	contains "$said" ":1: .*other settings; 'ringway fpga remove 1'"
 
 	# At once, while the nvme driver may still be starting the drives.
@@ -85,8 +95,8 @@ test_restore_touches_no_other_drive_and_goes_on() {
 		'nvme claim --serial twin 00:1c.0' "nvme claim --serial \"it's #1\"" \
 		'nvme grant --serial d18 00:19.0 --user 0' 'nvme grant --serial d18 --user 0' \
 		"nvme grant --serial \"it's #1\" --user nemo" "nvme grant --serial \"it's #1\" --user 54321"
-	equal "$said" "ringway: -:1: the drive with the serial number 'd18' is at 0000:00:18.0, not at 0000:00:19.0
-ringway: -:2: no drive has the serial number 'gone'; 'ringway nvme list' shows them
+	equal "${said//00:1[de].0/00:1x.0}" "ringway: -:1: the drive with the serial number 'd18' is at 0000:00:18.0, not at 0000:00:19.0
+ringway: -:2: no drive is known to have the serial number 'gone'; that of 0000:00:1x.0 cannot be read until the nvme driver has started it
 ringway: -:3: both 0000:00:1b.0 and 0000:00:1c.0 have the serial number 'twin'
 ringway: -:5: the drive with the serial number 'd18' is at 0000:00:18.0, not at 0000:00:19.0
 ringway: -:6: cannot add the grant on 0000:00:18.0: it is not claimed
@@ -94,6 +104,17 @@ ringway: -:7: there is no user 'nemo'"
 	equal "$(echo /sys/bus/pci/drivers/ringway/*:*)" /sys/bus/pci/drivers/ringway/0000:00:19.0
 	equal "$(ringway nvme grants | awk 'NR > 1 { print $1, $2 }')" '0000:00:19.0 54321'
 	ringway nvme release 00:19.0
+}
+
+test_restore_refuses_what_the_kernel_does_not_show() {
+	# As if the kernel had not yet scanned the second namespace.
+	eventually compgen -G '/sys/block/nvme*n2'
+	mount -t tmpfs none /sys/block/nvme*n2/
+	restores 1 'nvme claim --serial clone' 'nvme claim --serial halves'
+	contains "$said" ":1: both 0000:00:1[de].0 and 0000:00:1[de].0 have the serial number 'clone'"
+	contains "$said" ':2: cannot see what 0000:00:17.0 holds'
+	equal "$(driver_of 00:17.0)" nvme
+	[ -z "$(compgen -G '/sys/bus/pci/drivers/ringway/*:*')" ]
 }
 
 test_restore_leaves_a_drive_that_is_or_may_be_mounted() {
@@ -150,7 +171,7 @@ test_who_has_a_drive() {
 		finds 0 "${driver:-no driver} has this drive +remedy: .*${driver:+$driver/unbind.*driver_override}"
 	done
 	restores 1 'nvme claim --serial d18'
-	contains "$said" 'that of 0000:00:18.0 cannot be read'
+	contains "$said" 'that of .* cannot be read'
 	ringway nvme claim 00:18.0
 	finds 0 'ok +0000:00:18.0: claimed, and live'
 	finds 0 'no grant +remedy: .*nvme grant 0000:00:18.0' as_user 777

@@ -12,6 +12,8 @@
 
 void claim_drive(const struct nvme_arguments *arguments)
 {
+	if (arguments->serial && !is_claimed(arguments->scope.pci, NULL))
+		require_no_hidden_twin(arguments->scope.pci, arguments->serial);
 	check(ringway_nvme_claim(arguments->scope.pci,
 				 arguments->scope.write ? RINGWAY_DRIVE_WRITE : 0));
 }
@@ -76,7 +78,7 @@ static uint32_t numbered_holder(const char *text, const char *kind)
 }
 
 /* A name wins over a number, as it does for chown. */
-static struct ringway_grant look_up_grant(struct nvme_arguments arguments)
+struct ringway_grant look_up_grant(struct nvme_arguments arguments)
 {
 	if (arguments.user) {
 		const struct passwd *user = getpwnam(arguments.user);
@@ -92,7 +94,7 @@ static struct ringway_grant look_up_grant(struct nvme_arguments arguments)
 	return arguments.scope;
 }
 
-int nvme_grant_main(int argc, char **argv)
+static int grant_main(int argc, char **argv)
 {
 	struct ringway_grant grant = look_up_grant(parse_grant_arguments(argc, argv));
 
@@ -114,7 +116,7 @@ int nvme_main(int argc, char **argv)
 		{ "list", nvme_list_main, "list the controllers and namespaces (the default)" },
 		{ "claim", claim_main, "take a controller from the kernel's driver" },
 		{ "release", release_main, "hand it back" },
-		{ "grant", nvme_grant_main, "let a user or a group use it" },
+		{ "grant", grant_main, "let a user or a group use it" },
 		{ "revoke", revoke_main, "take that back" },
 		{ "grants", nvme_grants_main, "list the grants" },
 		{ "read", nvme_read_main, "copy bytes from a drive to standard output" },

@@ -78,15 +78,21 @@ void await_controllers(void);
 /* If there is a serial number, sets the address to that of the one drive that has it. */
 void locate_drive(struct nvme_arguments *arguments);
 
-/* Exits if the kernel has the drive, and might yet mount or assemble what is on it. */
-void require_no_signature(const char *serial);
+/* Whether the module has the controller at @pci, and its serial number is @serial unless that is NULL. */
+bool is_claimed(const char *pci, const char *serial);
+
+/* Exits if a controller that has no driver has the serial number of the one at @pci. */
+void require_no_hidden_twin(const char *pci, const char *serial);
+
+/* Exits if the kernel might yet mount or assemble what the drive holds. Returns how many disks it saw. */
+unsigned int require_no_signature(const char *serial);
 
 /* @arguments are those that locate_drive() has seen. */
 void claim_drive(const struct nvme_arguments *arguments);
 
 struct nvme_arguments parse_grant_arguments(int argc, char **argv);
+struct ringway_grant look_up_grant(struct nvme_arguments arguments);
 
-int nvme_grant_main(int argc, char **argv);
 int nvme_list_main(int argc, char **argv);
 int nvme_grants_main(int argc, char **argv);
 int nvme_counters_main(int argc, char **argv);

@@ -5,6 +5,8 @@
 
 #include "nvme.h"
 
+#define MAX_SERIAL_LENGTH 20
+
 static void parse_blocks(struct argp_state *state, char *text, struct ringway_grant *scope)
 {
 	const char *first = strsep(&text, ":");
@@ -15,6 +17,31 @@ static void parse_blocks(struct argp_state *state, char *text, struct ringway_gr
 	}
 	scope->first_block = parse_number(state, "--blocks: the first", first, 0, UINT64_MAX);
 	scope->blocks = parse_number(state, "--blocks: the count", text, 1, UINT64_MAX);
+	if (scope->blocks > UINT64_MAX - scope->first_block)
+		argp_error(state, "--blocks: the blocks go past the end of any drive");
+}
+
+/* argp takes the next option for a value that was forgotten. */
+static const char *parse_name(struct argp_state *state, const char *option, const char *text)
+{
+	if (!*text || !strncmp(text, "--", 2))
+		argp_error(state, "%s: the value is missing", option);
+	return text;
+}
+
+/* Makers pad serial numbers on either side. */
+static const char *parse_serial(struct argp_state *state, char *text)
+{
+	size_t length;
+
+	text += strspn(text, " ");
+	for (length = strlen(text); length && text[length - 1] == ' '; length--)
+		text[length - 1] = '\0';
+	for (size_t i = 0; i < length; i++)
+		if (i == MAX_SERIAL_LENGTH || text[i] < ' ' || text[i] > '~')
+			argp_error(state, "--serial: '%s' is not up to %d characters of ASCII",
+				   escape_text(text), MAX_SERIAL_LENGTH);
+	return parse_name(state, "--serial", text);
 }
 
 /* Taking the last of two would give or take away something that was not meant. */
@@ -41,13 +68,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_USER:
 	case OPTION_GROUP:
 		only_once(state, arguments->user || arguments->group, "--user or --group");
-		*(key == OPTION_USER ? &arguments->user : &arguments->group) = text;
+		*(key == OPTION_USER ? &arguments->user : &arguments->group) =
+			parse_name(state, "--user or --group", text);
 		break;
 	case OPTION_SERIAL:
 		only_once(state, arguments->serial, "--serial");
-		if (!text[strspn(text, " ")])
-			argp_error(state, "--serial: it is empty");
-		arguments->serial = text;
+		arguments->serial = parse_serial(state, text);
 		break;
 	case OPTION_ANY_CONTENTS:
 		arguments->any_contents = true;

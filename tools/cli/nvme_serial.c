@@ -13,22 +13,10 @@
 #define START_TIMEOUT_S 60
 #define POLLS_A_SECOND	20
 
-/* Makers pad serial numbers on either side. */
-static const char *trim(const char *text, size_t *length)
+/* A drive's serial number, as listed, has lost only its trailing blanks. */
+static bool is_same_serial(const char *listed, const char *wanted)
 {
-	text += strspn(text, " ");
-	for (*length = strlen(text); *length && text[*length - 1] == ' ';)
-		--*length;
-	return text;
-}
-
-static bool is_same_serial(const char *a, const char *b)
-{
-	size_t a_length, b_length;
-
-	a = trim(a, &a_length);
-	b = trim(b, &b_length);
-	return a_length == b_length && !strncasecmp(a, b, a_length);
+	return !strcasecmp(listed + strspn(listed, " "), wanted);
 }
 
 static bool any_is_starting(void)
@@ -52,6 +40,11 @@ void await_controllers(void)
 		usleep(1000000 / POLLS_A_SECOND);
 }
 
+static void refuse_twins(const char *a, const char *b, const char *serial)
+{
+	errx(EXIT_FAILURE, "both %s and %s have the serial number '%s'", a, b, serial);
+}
+
 void locate_drive(struct nvme_arguments *arguments)
 {
 	const char *wanted = arguments->serial, *found = NULL, *unknown = NULL;
@@ -71,8 +64,7 @@ void locate_drive(struct nvme_arguments *arguments)
 		if (!serial || !is_same_serial(serial, wanted))
 			continue;
 		if (found)
-			errx(EXIT_FAILURE, "both %s and %s have the serial number '%s'", found, pci,
-			     wanted);
+			refuse_twins(found, pci, wanted);
 		found = pci;
 	}
 
@@ -87,6 +79,63 @@ void locate_drive(struct nvme_arguments *arguments)
 		errx(EXIT_FAILURE, "the drive with the serial number '%s' is at %s, not at %s",
 		     wanted, found, given);
 	check(ringway_pci_name(found, given));
+	json_object_put(controllers);
+}
+
+bool is_claimed(const char *pci, const char *serial)
+{
+	struct ringway_controller_record *claimed;
+	int count = check(ringway_nvme_list_controllers(&claimed));
+	bool found = false;
+
+	while (count--)
+		found |= !strcmp(claimed[count].pci, pci) &&
+			 (!serial || is_same_serial(claimed[count].serial, serial));
+	free(claimed);
+	return found;
+}
+
+static bool is_same_product(const char *a, const char *b)
+{
+	char a_ids[128] = "", b_ids[128] = "", pattern[PATH_MAX];
+
+	snprintf(pattern, sizeof(pattern), "%s/modalias", a);
+	read_text("/sys/bus/pci/devices", pattern, a_ids, sizeof(a_ids));
+	snprintf(pattern, sizeof(pattern), "%s/modalias", b);
+	read_text("/sys/bus/pci/devices", pattern, b_ids, sizeof(b_ids));
+	return !strcmp(a_ids, b_ids);
+}
+
+/* Only a claim can ask it. One that cannot be started is broken, which must not stop the others. */
+static bool answers_to(const char *pci, const char *serial)
+{
+	int err = ringway_nvme_claim(pci, 0);
+	bool same;
+
+	/* It has the model and the serial number of some drive that the kernel has. */
+	if (err == -EBUSY)
+		errx(EXIT_FAILURE, "%s may have the serial number '%s' too: %s", pci, serial,
+		     ringway_last_error());
+	if (err)
+		return false;
+	same = is_claimed(pci, serial);
+	check(ringway_nvme_release(pci));
+	return same;
+}
+
+/* Of two drives with one model and serial number, Linux drops whichever happens to start second. */
+void require_no_hidden_twin(const char *pci, const char *serial)
+{
+	json_object *controllers = describe_controllers();
+
+	for (size_t i = 0; i < json_object_array_length(controllers); i++) {
+		json_object *controller = json_object_array_get_idx(controllers, i);
+		const char *other = get_text(controller, "pci");
+
+		if (!get_text(controller, "driver") && is_same_product(pci, other) &&
+		    answers_to(other, serial))
+			refuse_twins(pci, other, serial);
+	}
 	json_object_put(controllers);
 }
 
@@ -114,8 +163,9 @@ static void require_no_signature_on(const char *disk)
 	blkid_free_probe(probe);
 }
 
-void require_no_signature(const char *serial)
+unsigned int require_no_signature(const char *serial)
 {
+	unsigned int seen = 0;
 	char text[32];
 	glob_t disks;
 
@@ -126,8 +176,11 @@ void require_no_signature(const char *serial)
 
 		if (read_text(disk, "dev", text, sizeof(text)) &&
 		    read_text(disk, "device/serial", text, sizeof(text)) &&
-		    is_same_serial(text, serial))
+		    is_same_serial(text, serial)) {
 			require_no_signature_on(basename(disk));
+			seen++;
+		}
 	}
 	globfree(&disks);
+	return seen;
 }

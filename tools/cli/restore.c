@@ -14,7 +14,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "fpga.h"
 #include "nvme.h"
 #include "restore.h"
 
@@ -33,77 +32,6 @@ struct settings {
 	bool check;
 	bool print;
 };
-
-static struct nvme_arguments require_serial(struct nvme_arguments arguments)
-{
-	if (!arguments.serial)
-		errx(EXIT_USAGE,
-		     "give the drive's --serial, since PCI addresses move; 'ringway nvme list' shows it");
-	return arguments;
-}
-
-static void restore_claim(int argc, char **argv, bool act)
-{
-	static const struct argp_option options[] = {
-		CLAIM_OPTIONS,
-		{ "any-contents", OPTION_ANY_CONTENTS },
-		{},
-	};
-	struct nvme_arguments arguments = require_serial(
-		parse_nvme_arguments(argc, argv, options, "[PCI]", NULL));
-
-	if (!act)
-		return;
-	locate_drive(&arguments);
-	/* No order of services puts this after every mount, volume group, array and pool. */
-	if (!arguments.any_contents)
-		require_no_signature(arguments.serial);
-	claim_drive(&arguments);
-}
-
-static void restore_grant(int argc, char **argv, bool act)
-{
-	if (act)
-		nvme_grant_main(argc, argv);
-	else
-		require_serial(parse_grant_arguments(argc, argv));
-}
-
-/* A listing has the local port and the runs that the module chose, where none were asked for. */
-static bool satisfies(const struct ringway_board_settings *board,
-		      const struct ringway_board_settings *wanted)
-{
-	return board->rate == (wanted->rate ?: RINGWAY_FPGA_DEFAULT_RATE) &&
-	       board->local.ip[3] == wanted->local.ip[3] &&
-	       (!wanted->local.port || board->local.port == wanted->local.port) &&
-	       (!wanted->runs || board->runs == wanted->runs) &&
-	       !memcmp(board->modules, wanted->modules, sizeof(board->modules));
-}
-
-static void ensure_board(struct ringway_board_settings wanted)
-{
-	struct ringway_board_record *boards;
-	int count = check(ringway_fpga_list_boards(&boards)), i = 0;
-
-	while (i < count &&
-	       memcmp(&boards[i].settings.address, &wanted.address, sizeof(wanted.address)) != 0)
-		i++;
-	if (i == count)
-		check(ringway_fpga_add(&wanted));
-	else if (!satisfies(&boards[i].settings, &wanted))
-		errx(EXIT_FAILURE,
-		     "the board has been added with other settings; 'ringway fpga remove %u' first",
-		     boards[i].id);
-	free(boards);
-}
-
-static void restore_board(int argc, char **argv, bool act)
-{
-	struct new_board board = parse_new_board(argc, argv);
-
-	if (act)
-		ensure_board(resolve_board(board));
-}
 
 /* In the order in which they are done: a grant needs its claim, and a board's name may be slow. */
 static const struct kind {

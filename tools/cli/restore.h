@@ -5,7 +5,10 @@
 
 #include "cli.h"
 
-/* Returns the text of the file, without a byte order mark, or exits. "-" is the standard input. */
+/*
+ * Returns the text of the file, with plain newlines and no byte order mark, or exits.
+ * "-" is the standard input.
+ */
 char *read_configuration(const char *path);
 
 /* @line ends at a newline. */
@@ -16,6 +19,11 @@ bool is_blank_or_comment(const char *line);
  * number, and in @words an array that ends with NULL. Exits if a quote is not closed.
  */
 int split_words(char *line, char ***words);
+
+/* Each parses a line's arguments, and does what they say if @act. Exits if it cannot. */
+void restore_claim(int argc, char **argv, bool act);
+void restore_grant(int argc, char **argv, bool act);
+void restore_board(int argc, char **argv, bool act);
 
 /* Prints the lines that would restore what there is now. */
 void print_configuration(void);

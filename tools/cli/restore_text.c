@@ -8,7 +8,7 @@
 
 #define MAX_FILE_MIB	16
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define BLANKS		" \t\r"
+#define BLANKS		" \t"
 
 char *read_configuration(const char *path)
 {
@@ -26,6 +26,8 @@ char *read_configuration(const char *path)
 		errx(EXIT_USAGE, "%s is larger than %d MiB", path, MAX_FILE_MIB);
 	if (!strncmp(text, BYTE_ORDER_MARK, mark))
 		memset(text, ' ', mark);
+	for (char *end = text; (end = strchr(end, '\r'));)
+		*end = end[1] == '\n' ? ' ' : '\n';
 	return text;
 }
 

@@ -29,7 +29,7 @@ _PCI_ is an address such as 0000:01:00.0 or 01:00.0. _BYTES_ is 4096, 0x1000, 4k
 	Check the set-up for this user, and say what mends it. It changes nothing,
 	and fails if it finds a fault.
 
-*ringway restore* [*--check*|*--print*] [_FILE_]
+*ringway restore* [*--check*] [_FILE_] | *--print*
 	Make the claims, grants and boards that _FILE_ lists; see *ringway.conf*(5).
 	The default is /etc/ringway.conf, and - is the standard input. *--check* only
 	checks how the lines are written. *--print* prints the lines for what there is
