@@ -84,7 +84,7 @@ static void explain_no_permission(json_object *findings)
 	else
 		add_finding(
 			findings, "device", FAULT,
-			"'sudo groupadd -f --system ringway', join that group, install 60-ringway.rules for udev, and 'sudo udevadm control --reload && sudo udevadm trigger /dev/ringway'",
+			"'sudo groupadd -f --system ringway', join that group, install 60-ringway.rules for udev, and 'sudo systemctl restart systemd-udevd && sudo udevadm trigger /dev/ringway'",
 			"no permission to open %s, which does not belong to the group ringway",
 			RINGWAY_DEVICE);
 }
