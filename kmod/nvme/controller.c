@@ -93,6 +93,8 @@ static int take_resources(struct ringway_controller *controller, struct netlink_
 	if (err)
 		goto unmap;
 	dma_set_max_seg_size(&pdev->dev, UINT_MAX);
+	/* PRPs know no boundary, and the IOMMU layer would pad up to one with foreign memory. */
+	dma_set_seg_boundary(&pdev->dev, ULONG_MAX);
 	/* Set by the kernel's driver, for bounce buffers only. */
 	dma_set_min_align_mask(&pdev->dev, 0);
 
