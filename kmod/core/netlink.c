@@ -4,6 +4,8 @@
 
 #include "core/netlink.h"
 
+static atomic64_t last_cookie;
+
 struct genl_family ringway_family __ro_after_init = {
 	.name = RINGWAY_GENL_NAME,
 	.version = RINGWAY_GENL_VERSION,
@@ -15,6 +17,8 @@ struct genl_family ringway_family __ro_after_init = {
 
 int __init ringway_netlink_register(const struct genl_ops *ops, unsigned int count)
 {
+	/* Above those of an earlier load, since no object is made in under a microsecond. */
+	atomic64_set(&last_cookie, ktime_to_us(ktime_get_boottime()));
 	ringway_family.ops = ops;
 	ringway_family.n_ops = count;
 	return genl_register_family(&ringway_family);
@@ -36,7 +40,5 @@ int ringway_netlink_require_admin(struct sk_buff *skb, struct genl_info *info)
 /* Ids and addresses are used again, so a monitor needs this to tell whose counters it has. */
 u64 ringway_next_cookie(void)
 {
-	static atomic64_t last;
-
-	return atomic64_inc_return(&last);
+	return atomic64_inc_return(&last_cookie);
 }
