@@ -170,14 +170,19 @@ static int grow_bounce(const struct job *job)
 	struct queue *queue = job->queue;
 	size_t block_size = queue->hot.block_size, size = FIRST_BOUNCE_SIZE;
 	uint64_t span = roundup(job->offset % block_size + job->length, block_size);
+	struct ringway_buffer *larger;
+	int err;
 
 	while (size < MIN(span, PIECE_COUNT * PIECE_SIZE))
 		size *= BOUNCE_GROWTH;
 	if (queue->bounce && queue->bounce->length >= size)
 		return 0;
+	err = ringway_buffer_alloc(queue->drive->context, size, &larger);
+	if (err)
+		return err;
 	ringway_buffer_unregister(queue->bounce);
-	queue->bounce = NULL;
-	return ringway_buffer_alloc(queue->drive->context, size, &queue->bounce);
+	queue->bounce = larger;
+	return 0;
 }
 
 static int run(struct job *job)
