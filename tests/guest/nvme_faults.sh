@@ -32,6 +32,10 @@ test_a_copy_stops_at_a_media_error() {
 	ringway nvme claim 01:00.0 --write
 	refused 'unrecovered read \(NVMe status 0x281\), in blocks 2048 to 2559' "${read[@]}"
 	equal "$("${read[@]}" 2>/dev/null | wc -c)" 1048576
+	# The flawed block is covered in part, so it has to be read.
+	refused 'the first 0 bytes were written, and the next [1-9][0-9]* may have changed' \
+		ringway nvme write 01:00.0 --ns 4 --offset $((2500 * 512 + 1)) < <(head -c 4096 /dev/zero)
+	refused 'cannot read the input: Is a directory' ringway nvme write 01:00.0 --ns 4 </
 }
 
 suite_faults() {

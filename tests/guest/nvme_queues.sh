@@ -105,7 +105,7 @@ test_overruns_change_nothing() {
 	ringway nvme read $pci --offset 15M >"$scratch/before"
 	head -c 1048577 /dev/urandom >"$scratch/long"
 	refused 'past the end' ringway nvme write $pci --offset 15M <"$scratch/long"
-	refused 'past the end' ringway nvme write $pci --offset 15M < <(cat "$scratch/long")
+	refused 'nothing was written' ringway nvme write $pci --offset 15M < <(cat "$scratch/long")
 	ringway nvme read $pci --offset 15M | cmp - "$scratch/before"
 	refused 'past the end' ringway nvme read $pci --offset 15M --length 1025k
 	refused 'past the end' ringway nvme read $pci --offset 17M

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "nvme_copy.h"
 
 #define QUEUE_DEPTH	 64
@@ -14,10 +14,7 @@
 
 static double now(void)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+	return (double)ringway_now_ns() / NS_PER_SECOND;
 }
 
 void copy_begin(struct copy *copy, const struct nvme_arguments *arguments, bool write)
@@ -109,23 +106,39 @@ static void drain(struct copy *copy)
 		;
 }
 
-/* Says how far a failed copy got, after making that much durable. */
-void copy_give_up(struct copy *copy, const char *reason)
+/* Chunks behind a failed one may have been under way, so more than its start can have changed. */
+static void report_partial_write(struct copy *copy)
 {
-	uint64_t done = copy->position - copy->start;
+	uint64_t written = copy->position - copy->start, unsure = 0;
 
-	print_progress(copy, true);
-	warnx("%s", reason);
-	drain(copy);
 	for (uint64_t number = copy->finished; number < copy->started; number++) {
 		const struct chunk *chunk = &copy->chunks[number % CHUNK_COUNT];
 
-		if (chunk->completion.error || chunk->whole < chunk->size)
-			break;
-		done += chunk->size;
+		if (unsure || chunk->completion.error || chunk->whole < chunk->size)
+			unsure += chunk->size;
+		else
+			written += chunk->size;
 	}
-	if (copy->write && done && !ringway_queue_sync(copy->queue))
-		warnx("the first %" PRIu64 " bytes were written", done);
+	if (written && ringway_queue_sync(copy->queue))
+		warnx("the first %" PRIu64 " bytes may have changed", written + unsure);
+	else if (unsure)
+		warnx("the first %" PRIu64 " bytes were written, and the next %" PRIu64
+		      " may have changed",
+		      written, unsure);
+	else if (written)
+		warnx("the first %" PRIu64 " bytes were written", written);
+	else
+		warnx("nothing was written");
+}
+
+/* Says how far a failed copy got, after making that much durable. */
+void copy_give_up(struct copy *copy, const char *reason)
+{
+	print_progress(copy, true);
+	warnx("%s", reason);
+	drain(copy);
+	if (copy->write)
+		report_partial_write(copy);
 	exit(EXIT_FAILURE);
 }
 

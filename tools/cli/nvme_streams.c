@@ -59,9 +59,12 @@ static void read_input(struct copy *copy)
 {
 	while (copy_room(copy) && !feof(stdin)) {
 		size_t size = fread(copy_memory(copy, copy->added), 1, copy_room(copy), stdin);
+		char reason[128];
 
-		if (ferror(stdin))
-			copy_give_up(copy, "cannot read the input");
+		if (ferror(stdin)) {
+			snprintf(reason, sizeof(reason), "cannot read the input: %m");
+			copy_give_up(copy, reason);
+		}
 		if (size > copy->drive_end - copy->next)
 			copy_give_up(copy, "the input goes past the end of the drive");
 		if (copy_check_rights(copy, copy->next, size))
