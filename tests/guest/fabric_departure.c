@@ -141,6 +141,7 @@ static const struct {
 	{ START, 32, { 0, 0, EAGER_BYTES + 1 } },
 	{ START, 48, { 0, 0, 8 } },
 	{ MORE, 8 },
+	{ REPORT + 1, 8 },
 	{ OFFER, 24 },
 	{ ACCEPT, 16, { 0, 0 } },
 	{ ACCEPT, 16, { UINT64_MAX, 0 } },

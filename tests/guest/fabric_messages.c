@@ -353,6 +353,31 @@ START_TEST(a_receipt_waits_for_the_receiver)
 }
 END_TEST
 
+START_TEST(a_sender_that_never_reads_gets_its_credit_back)
+{
+	open_ends(2);
+	for (unsigned int i = 0; i < CREDIT_BYTES / MESSAGE_CHARGE; i++) {
+		post(0, 1, in, 8, 1);
+		quietly(!fi_tinject(ends[1].ep, out, 8, 0, 1));
+		quietly(has_completion(0, &(struct fi_cq_err_entry){}));
+	}
+	send_to(1, 0, out, 1024, 2);
+	ck_assert(has_completion(1, &(struct fi_cq_err_entry){}));
+}
+END_TEST
+
+START_TEST(one_read_takes_all_the_fragments_that_have_come)
+{
+	open_ends(2);
+	send_to(1, 0, out, 8 * FRAGMENT_BYTES, 1);
+	peek(0, 1, 1, NULL, 0);
+	post(0, 1, in, MIB, 1);
+	while (!has_completion(1, &(struct fi_cq_err_entry){}))
+		;
+	ck_assert(has_completion(0, &(struct fi_cq_err_entry){}));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	start_libfabric();
@@ -367,4 +392,9 @@ void add_tests(TCase *tests)
 	add_test(tests, a_cancelled_receive_takes_no_message);
 	add_test(tests, a_peer_can_be_inserted_after_its_message_has_come);
 	add_loop_test(tests, a_receipt_waits_for_the_receiver, 2);
+	/* These count on a record being there as soon as it is written. */
+	if (getenv("ACROSS"))
+		return;
+	add_test(tests, a_sender_that_never_reads_gets_its_credit_back);
+	add_test(tests, one_read_takes_all_the_fragments_that_have_come);
 }

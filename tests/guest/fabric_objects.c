@@ -28,6 +28,7 @@ START_TEST(what_is_not_implemented_is_not_offered)
 	cannot_have(addr_format, FI_SOCKADDR_IN);
 	cannot_have(ep_attr->type, FI_EP_MSG);
 	cannot_have(ep_attr->type, FI_EP_DGRAM);
+	cannot_have(ep_attr->auth_key_size, 16);
 	cannot_have(tx_attr->op_flags, FI_MATCH_COMPLETE);
 	cannot_have(tx_attr->iov_limit, 2);
 	cannot_have(tx_attr->inject_size, INJECT_BYTES + 1);
@@ -144,7 +145,7 @@ START_TEST(addresses_can_be_looked_up_and_printed)
 	ck_assert_int_eq(fi_av_lookup(ends[0].av, 2, name, &length), -FI_EINVAL);
 	length = 11;
 	ck_assert_str_eq(fi_av_straddr(ends[0].av, name, text, &length), "ringway://");
-	ck_assert_uint_eq(length, 11 + 2 * sizeof(name));
+	ck_assert_uint_eq(length, sizeof("ringway://01234567"));
 }
 END_TEST
 

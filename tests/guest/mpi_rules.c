@@ -214,6 +214,23 @@ static void a_rank_sends_to_itself(void)
 	MPI_Waitall(SIZES, requests, MPI_STATUSES_IGNORE);
 }
 
+static void a_window_takes_puts_from_all(void)
+{
+	int *cells = (int *)in, value = 100 + rank;
+	MPI_Win window;
+
+	check(!MPI_Win_create(cells, size * sizeof(int), sizeof(int), MPI_INFO_NULL, world,
+			      &window));
+	MPI_Win_fence(0, window);
+	MPI_Put(&value, 1, MPI_INT, 0, rank, 1, MPI_INT, window);
+	MPI_Win_fence(0, window);
+	for (int i = 0; !rank && i < size; i++)
+		check(cells[i] == 100 + i);
+	MPI_Win_free(&window);
+	if (!rank)
+		printf("ok - %s\n", __func__);
+}
+
 static void run(void (*test)(void), const char *name)
 {
 	if (!rank || rank == sender)
@@ -247,5 +264,6 @@ int main(int argc, char **argv)
 		RUN(a_synchronous_send_waits_for_its_receive);
 		RUN(communicators_keep_their_messages_apart);
 	}
+	a_window_takes_puts_from_all();
 	return MPI_Finalize();
 }

@@ -57,6 +57,7 @@ static void land(struct endpoint *self, struct peer *peer, const char *data, siz
 		reject(self, peer);
 		return;
 	}
+	self->took_long_record |= length > SHORT_BYTES;
 	copy_data(landing->to, data, fitting);
 	landing->to += fitting;
 	landing->room -= fitting;
@@ -227,6 +228,14 @@ static void on_report(struct ringway_endpoint *am, unsigned int from, const void
 		peer->credit += report.credit;
 }
 
+static void on_unknown(struct ringway_endpoint *am, unsigned int from, const void *payload,
+		       size_t length, void *arg)
+{
+	struct endpoint *self = arg;
+
+	reject(self, &self->peers[from]);
+}
+
 void set_handlers(struct endpoint *self)
 {
 	static const ringway_am_handler handlers[] = {
@@ -234,6 +243,8 @@ void set_handlers(struct endpoint *self)
 		[OFFER] = on_offer, [ACCEPT] = on_accept, [REPORT] = on_report,
 	};
 
-	for (unsigned int type = 0; type < count_of(handlers); type++)
-		ringway_am_set_handler(self->am, type, handlers[type], self);
+	for (unsigned int type = 0; type < RINGWAY_AM_HANDLERS; type++)
+		ringway_am_set_handler(self->am, type,
+				       type < count_of(handlers) ? handlers[type] : on_unknown,
+				       self);
 }

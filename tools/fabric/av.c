@@ -5,7 +5,6 @@
 #include "provider.h"
 
 #define TICKET_BYTES sizeof(struct ringway_am_ticket)
-#define URI_PREFIX   PROVIDER_NAME "://"
 
 const struct ringway_am_ticket *av_ticket(const struct av *self, fi_addr_t address)
 {
@@ -113,14 +112,14 @@ bool copy_ticket(void *name, size_t *length, const struct ringway_am_ticket *tic
 	return fitting == TICKET_BYTES;
 }
 
+/* Programs log this, and a ticket holds a key. So it is only a digest, by FNV-1a. */
 static const char *av_straddr(struct fid_av *av, const void *name, char *buffer, size_t *length)
 {
-	char text[sizeof(URI_PREFIX) + 2 * TICKET_BYTES] = URI_PREFIX;
+	uint32_t digest = 0x811c9dc5;
 
 	for (size_t i = 0; i < TICKET_BYTES; i++)
-		sprintf(text + strlen(URI_PREFIX) + 2 * i, "%02x",
-			((const unsigned char *)name)[i]);
-	*length = snprintf(buffer, *length, "%s", text) + 1;
+		digest = (digest ^ ((const unsigned char *)name)[i]) * 0x01000193;
+	*length = snprintf(buffer, *length, PROVIDER_NAME "://%08x", digest) + 1;
 	return buffer;
 }
 

@@ -12,27 +12,21 @@ static __always_inline struct peer *fast_peer(const struct endpoint *self, const
 	return address < side->fast_addresses ? self->by_address[address] : NULL;
 }
 
-/* A record of a fixed size goes into the ring without a call or a second copy. */
+/* A short message that has credit, and nothing to wait behind. */
 static __always_inline ssize_t inject(struct fid_ep *ep, const void *buffer, size_t length,
 				      fi_addr_t to, uint64_t tag, uint64_t data, uint64_t flags)
 {
 	struct endpoint *self = object_of(endpoint, ep);
 	struct peer *peer = fast_peer(self, &self->tx, to);
-	struct {
-		struct envelope envelope;
-		uint64_t word;
-	} record = { { tag, data, flags } };
 	int err;
 
-	if (length != sizeof(record.word) || !peer || peer->credit <= 0 ||
-	    !TAILQ_EMPTY(&peer->sending))
+	if (length > SHORT_BYTES || !peer || peer->credit <= 0 || !TAILQ_EMPTY(&peer->sending))
 		return send_message(self, buffer, length, to, tag, data, NULL, flags | FI_INJECT);
 
-	memcpy(&record.word, buffer, sizeof(record.word));
-	err = ringway_am_try_send(self->am, peer->rank, WHOLE, &record, sizeof(record));
+	err = put_short(self, peer, (struct envelope){ tag, data, flags }, buffer, length);
 	if (ringway_unlikely(err))
 		return check_put(self, peer, err);
-	peer->credit -= sizeof(record.word) + MESSAGE_CHARGE;
+	peer->credit -= length + MESSAGE_CHARGE;
 	return 0;
 }
 

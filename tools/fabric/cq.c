@@ -17,11 +17,14 @@ static __attribute__((noinline)) ssize_t idle(struct domain *domain)
 {
 	struct endpoint *endpoint;
 
-	if (domain->idle_reads % READS_PER_YIELD == READS_BEFORE_FLUSH)
+	if (domain->idle_reads % READS_PER_YIELD == READS_BEFORE_FLUSH) {
 		LIST_FOREACH(endpoint, &domain->endpoints, link)
 			ringway_am_flush(endpoint->am, 0);
-	else if (!(domain->idle_reads % READS_PER_YIELD))
+	} else if (!(domain->idle_reads % READS_PER_YIELD)) {
+		unlock_domain(domain);
 		sched_yield();
+		lock_domain(domain);
+	}
 	return -FI_EAGAIN;
 }
 
@@ -52,24 +55,9 @@ static __always_inline ssize_t read_entries(struct cq *self, char *entries, size
 		self->first = op->next;
 		free_op(domain, op);
 	}
-	if (!op) {
+	if (!op)
 		self->end = &self->first;
-		self->just_drained = done < count;
-	}
 	return done;
-}
-
-/*
- * Programs read until there is nothing, so a read that got less than it asked for is
- * followed by another at once. A poll then would find nothing, or a message whose
- * receive the program was about to post.
- */
-static __always_inline bool skips_poll(struct cq *self)
-{
-	bool skips = self->just_drained && !self->first;
-
-	self->just_drained = false;
-	return skips;
 }
 
 static ssize_t read_any(struct fid_cq *cq, void *entries, size_t count)
@@ -78,21 +66,14 @@ static ssize_t read_any(struct fid_cq *cq, void *entries, size_t count)
 	ssize_t ret;
 
 	lock_domain(self->domain);
-	ret = skips_poll(self) ? -FI_EAGAIN : read_entries(self, entries, count, self->entry_bytes);
+	ret = read_entries(self, entries, count, self->entry_bytes);
 	unlock_domain(self->domain);
 	return ret;
 }
 
-static __attribute__((noinline)) ssize_t read_tagged(struct cq *self, void *entries, size_t count)
-{
-	return read_entries(self, entries, count, sizeof(struct fi_cq_tagged_entry));
-}
-
 static ssize_t read_tagged_unlocked(struct fid_cq *cq, void *entries, size_t count)
 {
-	struct cq *self = object_of(cq, cq);
-
-	return skips_poll(self) ? -FI_EAGAIN : read_tagged(self, entries, count);
+	return read_entries(object_of(cq, cq), entries, count, sizeof(struct fi_cq_tagged_entry));
 }
 
 static void drop_first(struct cq *self)

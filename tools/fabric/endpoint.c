@@ -106,7 +106,7 @@ static void discard_ops(struct endpoint *self, unsigned int ranks)
 	self->tx.cq = &bin;
 	self->rx.cq = &bin;
 	for (unsigned int rank = 0; rank < ranks; rank++)
-		fail_peer(self, &self->peers[rank], FI_ECANCELED);
+		fail_transfers(self, &self->peers[rank], FI_ECANCELED);
 	fail_posted(self, NULL, FI_ECANCELED);
 	empty_cq(&bin);
 	self->tx.cq = NULL;

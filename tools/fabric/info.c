@@ -102,6 +102,7 @@ static const char *unmet_ep(const struct fi_ep_attr *hint, const char *unmet)
 	AT_MOST(ep_attr, max_order_waw_size);
 	AT_MOST(ep_attr, tx_ctx_cnt);
 	AT_MOST(ep_attr, rx_ctx_cnt);
+	AT_MOST(ep_attr, auth_key_size);
 	return unmet;
 }
 
@@ -119,6 +120,7 @@ static const char *unmet_domain(const struct fi_domain_attr *hint, const char *u
 	AT_MOST(domain_attr, max_ep_srx_ctx);
 	AT_MOST(domain_attr, cntr_cnt);
 	AT_MOST(domain_attr, mr_iov_limit);
+	AT_MOST(domain_attr, auth_key_size);
 	return unmet;
 }
 

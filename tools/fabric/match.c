@@ -47,7 +47,7 @@ bool is_posted(const struct endpoint *self, const struct op *op)
 	return (uintptr_t)op->queue - (uintptr_t)self->buckets < sizeof(self->buckets);
 }
 
-/* Fails the receives that want @peer alone, or with NULL those that want any, and counts them. */
+/* Fails the receives that want @peer alone, or with NULL all, and counts them. */
 size_t fail_posted(struct endpoint *self, const struct peer *peer, int error)
 {
 	struct domain *domain = self->domain;
@@ -56,7 +56,7 @@ size_t fail_posted(struct endpoint *self, const struct peer *peer, int error)
 	for (size_t id = 0; id < domain->op_count; id++) {
 		struct op *op = domain->ops[id];
 
-		if (is_posted(self, op) && op->peer == peer) {
+		if (is_posted(self, op) && (!peer || op->peer == peer)) {
 			unpost(self, op);
 			fail_unmatched(self, op, error);
 			count++;

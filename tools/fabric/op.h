@@ -98,6 +98,25 @@ static inline void copy_data(char *to, const char *from, size_t length)
 	}
 }
 
+/* The most that a WHOLE has if it is to be one of the library's short messages. */
+#define SHORT_BYTES (RINGWAY_AM_MAX_SHORT - sizeof(struct envelope))
+
+static __always_inline int put_short(struct endpoint *self, const struct peer *peer,
+				     struct envelope envelope, const char *data, size_t length)
+{
+	struct {
+		struct envelope envelope;
+		char data[SHORT_BYTES];
+	} record;
+	size_t bytes = sizeof(envelope) + length;
+
+	record.envelope = envelope;
+	copy_data(record.data, data, length);
+	/* Knowing its bound, GCC would copy with a string instruction, which is slow to start. */
+	__asm__("" : "+r"(bytes));
+	return ringway_am_try_send(self->am, peer->rank, WHOLE, &record, bytes);
+}
+
 /* An eager message of @length from @peer no longer takes up memory here. */
 static inline void return_credit(struct endpoint *self, struct peer *peer, size_t length)
 {

@@ -5,6 +5,9 @@
 /* Closes the fast path of sends. */
 #define NO_CREDIT INT32_MIN
 
+/* A poll takes one long record from each peer. This many empty a ring, and end under a flood. */
+#define MAX_POLLS 64
+
 void init_peers(struct endpoint *self)
 {
 	for (unsigned int rank = 0; rank < count_of(self->peers); rank++) {
@@ -132,13 +135,11 @@ static size_t fail_landing(struct endpoint *self, struct peer *peer, int error)
 	return !!landing.op;
 }
 
-/* Fails and counts the ops that depend on @peer. Its whole messages can still be received. */
-size_t fail_peer(struct endpoint *self, struct peer *peer, int error)
+/* Fails and counts the sends to @peer, and the receives that have matched its messages. */
+size_t fail_transfers(struct endpoint *self, struct peer *peer, int error)
 {
 	size_t count;
 
-	if (peer->error)
-		return 0;
 	peer->error = error;
 	peer->credit = NO_CREDIT;
 	count = fail_sends(self, &peer->unconfirmed, error);
@@ -146,7 +147,17 @@ size_t fail_peer(struct endpoint *self, struct peer *peer, int error)
 	count += fail_sends(self, &peer->sending, error);
 	count += fail_landing(self, peer, error);
 	count += fail_receives(self, &peer->accepted, error);
-	count += fail_receives(self, &peer->accepting, error);
+	return count + fail_receives(self, &peer->accepting, error);
+}
+
+/* Fails and counts all that depends on @peer. Its whole messages can still be received. */
+static size_t fail_peer(struct endpoint *self, struct peer *peer, int error)
+{
+	size_t count;
+
+	if (peer->error)
+		return 0;
+	count = fail_transfers(self, peer, error);
 	return count + fail_posted(self, peer, error);
 }
 
@@ -166,6 +177,12 @@ void give_up(struct endpoint *self, struct peer *peer, int error, const char *wh
 int attend(struct endpoint *self, int polled)
 {
 	struct peer *peer, *next;
+
+	for (int polls = 1; polled > 0 && self->took_long_record && polls < MAX_POLLS; polls++) {
+		self->took_long_record = false;
+		polled = ringway_am_poll(self->am);
+	}
+	self->took_long_record = false;
 
 	if (polled == -EPIPE) {
 		peer = &self->peers[ringway_am_departed(self->am)];

@@ -209,7 +209,6 @@ struct cq {
 	struct op **end;
 	unsigned int users;
 	size_t entry_bytes;
-	bool just_drained;
 	bool can_wait;
 	bool signalled;
 };
@@ -246,6 +245,7 @@ struct side {
  * @av: its address vector
  * @caps: its capabilities
  * @is_enabled: by fi_enable()
+ * @took_long_record: the last poll did, and so may have left more behind it
  * @queued_sends: how many sends have neither completed nor failed
  * @cancel_hint: the id at which the last search of fi_cancel() ended
  * @claimed: messages that only their claimer can receive
@@ -268,6 +268,7 @@ struct endpoint {
 	struct av *av;
 	uint64_t caps;
 	bool is_enabled;
+	bool took_long_record;
 	size_t queued_sends;
 	size_t cancel_hint;
 	struct message_queue claimed;
@@ -367,14 +368,14 @@ void make_busy(struct endpoint *self, struct peer *peer);
 void push(struct endpoint *self, struct peer *peer);
 int attend(struct endpoint *self, int polled);
 void give_up(struct endpoint *self, struct peer *peer, int error, const char *why);
-size_t fail_peer(struct endpoint *self, struct peer *peer, int error);
+size_t fail_transfers(struct endpoint *self, struct peer *peer, int error);
 
 /* Takes in what has come, and writes what has been waiting for room. */
 static __always_inline int progress(struct endpoint *self)
 {
 	int polled = ringway_am_poll(self->am);
 
-	if (ringway_unlikely(polled < 0 || !LIST_EMPTY(&self->busy)))
+	if (ringway_unlikely(polled < 0 || self->took_long_record || !LIST_EMPTY(&self->busy)))
 		return attend(self, polled);
 	return 0;
 }

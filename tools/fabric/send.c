@@ -27,33 +27,18 @@ void finish_send(struct endpoint *self, struct op *op)
 	complete(self->tx.cq, op);
 }
 
-/* The library has a faster way for what fits in one of its short messages. */
-static int put_short(struct endpoint *self, struct peer *peer, const struct envelope *envelope,
-		     const char *data, size_t length)
-{
-	struct {
-		struct envelope envelope;
-		char data[RINGWAY_AM_MAX_SHORT - sizeof(struct envelope)];
-	} record;
-
-	if (length > sizeof(record.data))
-		return -EMSGSIZE;
-	record.envelope = *envelope;
-	copy_data(record.data, data, length);
-	return ringway_am_try_send(self->am, peer->rank, WHOLE, &record,
-				   sizeof(*envelope) + length);
-}
-
 /* Gives -EMSGSIZE if the message needs more than one record. */
 static int put_whole(struct endpoint *self, struct peer *peer, const struct envelope *envelope,
 		     const char *data, size_t length)
 {
 	size_t bytes = sizeof(*envelope) + length;
-	int err = put_short(self, peer, envelope, data, length);
 	struct envelope *record;
+	int err;
 
-	if (err != -EMSGSIZE || length > FRAGMENT_BYTES)
-		return err;
+	if (length <= SHORT_BYTES)
+		return put_short(self, peer, *envelope, data, length);
+	if (length > FRAGMENT_BYTES)
+		return -EMSGSIZE;
 	err = ringway_am_try_reserve(self->am, peer->rank, &bytes, (void **)&record);
 	if (err)
 		return err;
@@ -175,6 +160,9 @@ static int send_locked(struct endpoint *self, const void *buffer, size_t length,
 	struct op *op;
 	int err = check_open(self, &self->tx) ?: find_peer(self, to, &peer);
 
+	/* A program that only sends has not polled for the credit that has come back. */
+	if (!err && peer->credit <= 0)
+		err = progress(self);
 	if (err)
 		return err;
 	if (!has_free_op(self->domain))
