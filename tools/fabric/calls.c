@@ -12,7 +12,7 @@ static __always_inline struct peer *fast_peer(const struct endpoint *self, const
 	return address < side->fast_addresses ? self->by_address[address] : NULL;
 }
 
-/* A short message that has credit, and nothing to wait behind. */
+/* A message that has credit, and nothing to wait behind. */
 static __always_inline ssize_t inject(struct fid_ep *ep, const void *buffer, size_t length,
 				      fi_addr_t to, uint64_t tag, uint64_t data, uint64_t flags)
 {
@@ -20,10 +20,10 @@ static __always_inline ssize_t inject(struct fid_ep *ep, const void *buffer, siz
 	struct peer *peer = fast_peer(self, &self->tx, to);
 	int err;
 
-	if (length > SHORT_BYTES || !peer || peer->credit <= 0 || !TAILQ_EMPTY(&peer->sending))
+	if (length > INJECT_BYTES || !peer || peer->credit <= 0 || !TAILQ_EMPTY(&peer->sending))
 		return send_message(self, buffer, length, to, tag, data, NULL, flags | FI_INJECT);
 
-	err = put_short(self, peer, (struct envelope){ tag, data, flags }, buffer, length);
+	err = put_whole(self, peer, (struct envelope){ tag, data, flags }, buffer, length);
 	if (ringway_unlikely(err))
 		return check_put(self, peer, err);
 	peer->credit -= length + MESSAGE_CHARGE;

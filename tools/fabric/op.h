@@ -117,6 +117,28 @@ static __always_inline int put_short(struct endpoint *self, const struct peer *p
 	return ringway_am_try_send(self->am, peer->rank, WHOLE, &record, bytes);
 }
 
+/* Gives -EMSGSIZE if the message needs more than one record. */
+static __always_inline int put_whole(struct endpoint *self, const struct peer *peer,
+				     struct envelope envelope, const char *data, size_t length)
+{
+	size_t bytes = sizeof(envelope) + length;
+	struct envelope *record;
+	int err;
+
+	if (length <= SHORT_BYTES)
+		return put_short(self, peer, envelope, data, length);
+	if (length > FRAGMENT_BYTES)
+		return -EMSGSIZE;
+	err = ringway_am_try_reserve(self->am, peer->rank, &bytes, (void **)&record);
+	if (err)
+		return err;
+	if (bytes < sizeof(envelope) + length)
+		return ringway_am_cancel(self->am, peer->rank) ?: -EMSGSIZE;
+	*record = envelope;
+	memcpy(record + 1, data, bytes - sizeof(envelope));
+	return ringway_am_commit(self->am, peer->rank, WHOLE, bytes);
+}
+
 /* An eager message of @length from @peer no longer takes up memory here. */
 static inline void return_credit(struct endpoint *self, struct peer *peer, size_t length)
 {

@@ -27,28 +27,6 @@ void finish_send(struct endpoint *self, struct op *op)
 	complete(self->tx.cq, op);
 }
 
-/* Gives -EMSGSIZE if the message needs more than one record. */
-static int put_whole(struct endpoint *self, struct peer *peer, const struct envelope *envelope,
-		     const char *data, size_t length)
-{
-	size_t bytes = sizeof(*envelope) + length;
-	struct envelope *record;
-	int err;
-
-	if (length <= SHORT_BYTES)
-		return put_short(self, peer, *envelope, data, length);
-	if (length > FRAGMENT_BYTES)
-		return -EMSGSIZE;
-	err = ringway_am_try_reserve(self->am, peer->rank, &bytes, (void **)&record);
-	if (err)
-		return err;
-	if (bytes < sizeof(*envelope) + length)
-		return ringway_am_cancel(self->am, peer->rank) ?: -EMSGSIZE;
-	*record = *envelope;
-	memcpy(record + 1, data, length);
-	return ringway_am_commit(self->am, peer->rank, WHOLE, bytes);
-}
-
 /* Writes @head_bytes of @head, and as much of the send's data as one record holds. */
 static int put_fragment(struct endpoint *self, struct peer *peer, struct op *op,
 			const struct announcement *head, size_t head_bytes)
@@ -79,7 +57,7 @@ static int put_send(struct endpoint *self, struct peer *peer, struct op *op)
 	if (op->step == OFFER)
 		return ringway_am_try_send(self->am, peer->rank, OFFER, &head, sizeof(head));
 	if (op->step == WHOLE) {
-		err = put_whole(self, peer, &head.envelope, op->buffer, op->length);
+		err = put_whole(self, peer, head.envelope, op->buffer, op->length);
 		if (err != -EMSGSIZE)
 			return err;
 		op->step = START;
@@ -132,7 +110,7 @@ static int inject(struct endpoint *self, struct peer *peer, const struct envelop
 			peer->rank, (CREDIT_BYTES + OVERDRAFT_BYTES) >> 20);
 		return -FI_EAGAIN;
 	}
-	err = push_sends(self, peer) ?: put_whole(self, peer, envelope, buffer, length);
+	err = push_sends(self, peer) ?: put_whole(self, peer, *envelope, buffer, length);
 	if (!err)
 		peer->credit -= length + MESSAGE_CHARGE;
 	return check_put(self, peer, err);
