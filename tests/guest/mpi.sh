@@ -60,8 +60,8 @@ test_fi_pingpong_checks_tagged_data_of_all_sizes_across_hosts() {
 
 # on_ringway HOSTS ARGUMENT...
 on_ringway() {
-	mpirun_on "$1" --mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include ringway --mca btl self \
-		--mca mpi_yield_when_idle 1 -x FI_PROVIDER_PATH -x FI_PROVIDER=ringway "${@:2}"
+	mpirun_on "$1" --mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include ringway --mca osc sm,pt2pt \
+		--mca mpi_yield_when_idle 1 -x FI_PROVIDER_PATH "${@:2}"
 }
 
 suite_matching_rules() {
@@ -71,25 +71,26 @@ suite_matching_rules() {
 # hpcc_on HOSTS
 hpcc_on() {
 	sed -E 's/^1000( +Ns)/100\1/; s/^80( +NBs)/20\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >"$scratch/hpccinf.txt"
-	on_ringway "$1" -n 4 --wdir "$scratch" hpcc
+	on_ringway "$1" -n 4 --wdir "$scratch" -x "LD_PRELOAD=$PWD/build/tests/guest/mpi/last_metrics.so" hpcc
 	equal "$(grep -E '^(Success|CommWorldProcs|MPIRandomAccess(_LCG)?_Errors)=' "$scratch/hpccoutf.txt" | sort | xargs)" \
 		'CommWorldProcs=4 MPIRandomAccess_Errors=0 MPIRandomAccess_LCG_Errors=0 Success=1'
 }
 
-# Rings take memory only as they are written, and headers alone would need a few pages.
-has_used_rings() {
-	sleep 2
-	ringway metrics | awk '/^ringway_group_ring_bytes/ && $2 > 500000 { found = 1 } END { exit !found }'
+test_hpcc_succeeds_on_one_machine() {
+	local sent rings
+
+	sent=$(total sent_bytes)
+	hpcc_on host0:4
+	# Rings take memory only as they are written, so one of 512 KiB has been filled.
+	rings=$(awk '/^ringway_group_ring_bytes/ { print $2 }' "$scratch/metrics")
+	((rings > 500000)) || fail "the rings hold '$rings' bytes"
+	equal "$(total sent_bytes)" "$sent"
 }
 
-test_hpcc_succeeds_on_one_machine() {
+test_hpcc_succeeds_across_hosts() {
 	local sent
 
 	sent=$(total sent_bytes)
-	hpcc_on host0:4 &
-	until has_used_rings; do
-		kill -0 $!
-	done
-	wait $!
-	equal "$(total sent_bytes)" "$sent"
+	hpcc_on host0:2,host1:2
+	(($(total sent_bytes) > sent + 10000000))
 }
