@@ -14,7 +14,7 @@
 
 static double now(void)
 {
-	return (double)ringway_now_ns() / NS_PER_SECOND;
+	return (double)time_on(CLOCK_MONOTONIC) / NS_PER_SECOND;
 }
 
 void copy_begin(struct copy *copy, const struct nvme_arguments *arguments, bool write)
