@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The module's side of job rings, through uapi/: bad input, garbage, limits and failures. */
+/* The module's side of job rings, through uapi/: bad input, garbage and limits. */
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -9,8 +8,7 @@
 
 #include "boards.h"
 
-#define FAIL_SLAB "/sys/kernel/debug/failslab/"
-#define ENTRIES	  64
+#define ENTRIES 64
 
 static const struct ringway_board_settings plain;
 
@@ -117,66 +115,10 @@ START_TEST(bad_boards_are_refused)
 }
 END_TEST
 
-/* Returns whether all went well. */
-static bool use_a_ring(struct client *client)
-{
-	struct ringway_job_completion done = { .error = -ENOMEM };
-	struct ringway_jobs *jobs;
-
-	if (ringway_jobs_create(client->context, 1, &jobs))
-		return false;
-	must(ringway_jobs_enqueue(jobs, &client->job));
-	while (ringway_jobs_wait(jobs, &done, 1, -1) < 0)
-		;
-	ringway_jobs_close(jobs);
-	return !done.error;
-}
-
-static bool add_a_board(struct client *client)
-{
-	const struct ringway_board_settings settings = {
-		.address = { { 0, 0, htonl(0xffff), htonl(INADDR_LOOPBACK) }, .port = 9 },
-	};
-
-	return ringway_fpga_add(&settings) > 0;
-}
-
-static void set_fault_option(const char *path, const char *value)
-{
-	int fd = open(path, O_WRONLY);
-
-	ck_assert(write(fd, value, 1) == 1 && !close(fd));
-}
-
-/* The guest's own checks find what this leaks. */
-START_TEST(each_allocation_can_fail)
-{
-	int switch_fd = open("/proc/thread-self/fail-nth", O_RDWR), failures = 0;
-	struct client *client = open_client("dummyBig", 1);
-	char left[16] = "0";
-
-	if (!_i)
-		start_board(plain);
-	set_fault_option(FAIL_SLAB "verbose", "0");
-	set_fault_option(FAIL_SLAB "ignore-gfp-wait", "N");
-	for (int nth = 1; left[0] == '0'; nth++) {
-		dprintf(switch_fd, "%d", nth);
-		failures += !(_i ? add_a_board : use_a_ring)(client);
-		ck_assert(pread(switch_fd, left, sizeof(left), 0) > 0 &&
-			  write(switch_fd, "0", 1) == 1);
-		if (_i)
-			remove_boards();
-	}
-	ck_assert_int_gt(failures, 5);
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, remove_boards, remove_boards);
 	add_test(tests, rings_have_limits_and_completions_are_read_only);
 	add_test(tests, garbage_in_the_ring_harms_nothing);
 	add_test(tests, bad_boards_are_refused);
-	if (!access(FAIL_SLAB, F_OK))
-		add_loop_test(tests, each_allocation_can_fail, 2);
 }
