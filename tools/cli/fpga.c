@@ -114,9 +114,9 @@ struct new_board parse_new_board(int argc, char **argv)
 	struct new_board board = {};
 
 	argp_parse(&argp, argc, argv, 0, NULL, &board);
+	parse_port(board.host, 0);
 	if (!strcspn(board.host, ":"))
 		errx(EXIT_USAGE, "give the board's host name or address");
-	parse_port(board.host, 0);
 	if (board.local)
 		parse_port(board.local, 0);
 	return board;
