@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Plain insmod on a fresh kernel, the raw client, buffers, DRAM counters and the word count.
+# Plain insmod on a fresh kernel, the raw client, buffers, DRAM counters, the word count, and KUnit.
 declare scratch
 # shellcheck source=tests/harness/mem.sh
 . tests/harness/mem.sh
@@ -10,6 +10,15 @@ machine() {
 	memory_controller
 	drive 18 16M
 	drive 19 16M
+}
+
+# Only the debug kernel has KUnit. Its boot is too slow to spend on these alone.
+suite_kunit() {
+	[ -e /sys/kernel/debug/kmemleak ] || return 0
+	insmod build/guest/debug/ringway_kunit.ko
+	# The unindented lines sum up the indented ones.
+	grep -h '^ ' /sys/kernel/debug/kunit/ringway*/results
+	rmmod ringway_kunit
 }
 
 test_without_the_module_commands_say_so() {

@@ -6,7 +6,7 @@
 pci=01:00.0
 checkout=/tmp/checkout
 
-kernels() { echo 6.12; }
+kernels() { echo 6.1; }
 
 machine() {
 	memory_controller

@@ -2,6 +2,9 @@
 # FPGA jobs. The boards at 192.0.2.2 to 4 are across a veth pair, and 198.51.100.1 behind a router.
 declare scratch
 
+# docs.sh and fuzz.sh run jobs on 6.1.
+kernels() { echo 6.12 debug; }
+
 far() {
 	nsenter --net=/run/netns/far "$@"
 }

@@ -4,7 +4,7 @@ declare scratch
 
 guarded=00:18.0 spare=00:19.0
 
-kernels() { echo 6.12 debug; }
+kernels() { echo 6.1 debug; }
 
 options() { echo --no-load; }
 

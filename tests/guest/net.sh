@@ -4,6 +4,9 @@
 # shellcheck source=tests/harness/networks.sh
 . tests/harness/networks.sh
 
+# net_paths.sh has 6.1.
+kernels() { echo 6.12 debug; }
+
 set_up() {
 	chmod 666 /dev/ringway
 	two_hosts 1500

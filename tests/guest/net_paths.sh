@@ -6,7 +6,7 @@
 
 text=/usr/share/common-licenses/GPL-3
 
-kernels() { echo 6.12; }
+kernels() { echo 6.1; }
 
 machine() {
 	drive 18 16M
