@@ -122,6 +122,15 @@ static void start_until(uint32_t count)
 	}
 }
 
+/* On a busy machine the other boards may seem the faster for a while. */
+static void run_until_the_mortal_has_a_job(void)
+{
+	for (double give_up = seconds_now() + 300; !on_mortal;) {
+		ck_assert_msg(seconds_now() < give_up, "the board gets no job");
+		start_until(started + PLACES);
+	}
+}
+
 static void set_up(void)
 {
 	struct ringway_context *context;
@@ -149,23 +158,21 @@ START_TEST(no_result_is_wrong_missing_or_repeated)
 	set_up();
 
 	start_until(jobs / 3);
-	ck_assert(on_mortal && !system(getenv("DIE")));
+	run_until_the_mortal_has_a_job();
+	ck_assert(!system(getenv("DIE")));
 	start_until(jobs / 2);
 	wait_until(!board_record(mortal).up);
 	ck_assert(!system(getenv("RETURN")));
 	wait_until(board_record(mortal).up);
 	on_mortal = 0;
 	start_until(jobs);
-	/* On a busy machine the other boards may seem the faster for a while. */
-	while (!on_mortal && started < 10 * jobs)
-		start_until(started + PLACES);
+	run_until_the_mortal_has_a_job();
 	while (completed < started)
 		reap();
 
 	usleep(100000);
 	ringway_jobs_get_pending(ring, &pending);
 	ck_assert(!pending.completed && !pending.waiting && !pending.running);
-	ck_assert_uint_gt(on_mortal, 0);
 	ck_assert_uint_gt(retried, jobs / 200);
 	printf("# %u jobs, %u of them run again, %u on the board after its return\n", completed,
 	       retried, on_mortal);
