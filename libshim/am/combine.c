@@ -4,6 +4,12 @@
 
 #define LANES 4
 
+#ifdef __x86_64__
+#define ALSO_FOR_AVX2 __attribute__((__target_clones__("avx2", "default")))
+#else
+#define ALSO_FOR_AVX2
+#endif
+
 struct arrays {
 	union value *result;
 	const union value *left;
@@ -43,8 +49,7 @@ static __always_inline void combine_type(struct arrays arrays, enum ringway_am_t
 }
 
 /* Static, because gcc would export the symbols of its clones. */
-static __attribute__((__target_clones__("avx2", "default"))) void combine_any(
-	const struct arrays *arrays, struct operation how)
+static ALSO_FOR_AVX2 void combine_any(const struct arrays *arrays, struct operation how)
 {
 	if (how.type == RINGWAY_AM_DOUBLE)
 		combine_type(*arrays, RINGWAY_AM_DOUBLE, how.op);
