@@ -57,7 +57,9 @@ test_reboot_shuts_down_in_order() {
 test_a_batch_is_one_doorbell_write() {
 	local tracing="-D $scratch/trace -trace pci_nvme_mmio_doorbell_sq -trace pci_nvme_io_cmd"
 
+	# Linux's driver would get the drive back at the end, and read its partition table.
 	tools/vm --qemu "$(drive 18 8M) $tracing" -- sh -c '
+		rmmod nvme
 		ringway nvme claim 00:18.0 --write
 		echo marker | ringway nvme write 00:18.0
 		ONLY_TEST=a_batch_rings_once build/tests/guest/nvme_queue >/dev/null'
