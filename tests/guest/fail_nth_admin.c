@@ -126,6 +126,7 @@ static void *records;
 
 static int check_whole(int count)
 {
+	ck_assert_msg(count != -ENOENT, "a lack of memory gave: %s", ringway_last_error());
 	rows = rows ?: count;
 	ck_assert(rows > 0 && (count < 0 || count == rows));
 	if (count > 0)
