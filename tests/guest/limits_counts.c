@@ -13,9 +13,10 @@
 #include "objects.h"
 #include "rig.h"
 
-#define PAGE 4096
-#define MIB  (1L << 20)
-#define USER 3004
+#define PAGE  4096
+#define MIB   (1L << 20)
+#define USER  3004
+#define PIECE (16 * MIB)
 
 static const char *usage;
 static int context, parent;
@@ -93,21 +94,61 @@ START_TEST(buffers_that_a_direct_queue_keeps)
 }
 END_TEST
 
-/* The same huge pages over and over. The table of them takes 512 MiB. */
-START_TEST(the_longest_buffer)
+/* The same huge pages over and over, for a buffer that is longer than the guest's memory. */
+static char *repeat_piece(size_t length)
 {
-	const size_t piece = 16 * MIB, length = RINGWAY_MAX_BUFFER_BYTES;
-	char *space = mmap(NULL, length + piece, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *space = mmap(NULL, length + PIECE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	int huge = memfd_create("piece", MFD_HUGETLB);
 
 	write_setting("/proc/sys/vm/nr_hugepages", "8");
-	space += -(uintptr_t)space % piece;
-	for (size_t at = 0; at < length; at += piece)
-		if (mmap(space + at, piece, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, huge,
+	space += -(uintptr_t)space % PIECE;
+	for (size_t at = 0; at < length; at += PIECE)
+		if (mmap(space + at, PIECE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, huge,
 			 0) == MAP_FAILED)
 			ck_abort_msg("mmap: %s", strerror(errno));
-	must(raw_buffer(context, space, length));
-	ck_assert_int_eq(number_in_file("/proc/self/status", "VmPin:"), piece >> 10);
+	return space;
+}
+
+/* Its table of pages takes 512 MiB. */
+START_TEST(the_longest_buffer)
+{
+	must(raw_buffer(context, repeat_piece(RINGWAY_MAX_BUFFER_BYTES), RINGWAY_MAX_BUFFER_BYTES));
+	ck_assert_int_eq(number_in_file("/proc/self/status", "VmPin:"), PIECE >> 10);
+}
+END_TEST
+
+/* One page in, a segment lies across the 4 GiB mark. A gap would be foreign memory, mapped as padding. */
+START_TEST(the_iommu_maps_only_a_buffer_that_passes_4_gib)
+{
+	const size_t length = 4096 * MIB + PIECE - PAGE, pages = length / PAGE;
+	struct ringway_ioc_drive_map map = { .address_count = pages + ringway_list_count(pages) };
+	uint64_t *addresses = calloc(map.address_count, sizeof(*addresses));
+
+	map.buffer = must(raw_buffer(context, repeat_piece(length) + PAGE, length));
+	map.addresses = (uintptr_t)addresses;
+	must(raw_call(must(raw_drive(context, 0)), RINGWAY_DRIVE_MAP, &map));
+	ck_assert_uint_eq(addresses[pages - 1] - addresses[0], length - PAGE);
+}
+END_TEST
+
+START_TEST(data_lands_on_both_sides_of_4_gib)
+{
+	const size_t mark = 4096 * MIB, length = mark + PIECE - PAGE, bytes = 16 * PAGE;
+	char *data = repeat_piece(length) + PAGE;
+	struct ringway_buffer *buffer;
+	uint64_t seed = 1;
+	struct rig rig;
+
+	rig_open(&rig, 0, 2, KIND, bytes);
+	fill_randomly(rig.data, bytes, &seed);
+	must(ringway_queue_pwrite(rig.queue, rig.data, bytes, 0));
+	must(ringway_buffer_register(rig.context, data, length, &buffer));
+	for (size_t at = mark - bytes / 2; at + bytes <= length; at += MIB) {
+		memset(data + at, 0, bytes);
+		must(ringway_queue_read(rig.queue, buffer, at, 0, bytes / rig.info.block_size, 0));
+		ck_assert_int_eq(next_completion(rig.queue).error, 0);
+		ck_assert_mem_eq(data + at, rig.data, bytes);
+	}
 }
 END_TEST
 
@@ -302,6 +343,8 @@ void add_tests(TCase *tests)
 	add_test(tests, drives_of_a_user);
 	add_test(tests, buffers_that_a_direct_queue_keeps);
 	add_test(tests, the_longest_buffer);
+	add_test(tests, the_iommu_maps_only_a_buffer_that_passes_4_gib);
+	add_loop_test(tests, data_lands_on_both_sides_of_4_gib, KINDS);
 	add_test(tests, peers_in_an_endpoints_life);
 	add_test(tests, boards);
 	add_test(tests, words_in_a_job_ring);
