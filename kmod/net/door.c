@@ -178,12 +178,8 @@ static void answer_hellos(struct work_struct *work)
 	struct ringway_hello hello;
 
 	for (int i = 0; i < RINGWAY_DOOR_BACKLOG; i++) {
-		spin_lock_bh(&door->lock);
-		if (!kfifo_get(&door->hellos, &hello)) {
-			spin_unlock_bh(&door->lock);
+		if (!kfifo_out_spinlocked(&door->hellos, &hello, 1, &door->lock))
 			break;
-		}
-		spin_unlock_bh(&door->lock);
 		answer(door, &hello);
 		cond_resched();
 	}

@@ -190,12 +190,29 @@ START_TEST(both_sides_of_a_new_pair)
 }
 END_TEST
 
+static int connect_and_hear(void)
+{
+	must(connect_ends());
+	return greet() ?: hear();
+}
+
+/* A worker admits the peer, at a later hello if it lacked memory for one. */
+START_TEST(the_side_that_is_asked_across_machines)
+{
+	two_hosts = true;
+	fail_each_allocation_of_workers(
+		(struct sweep){ with_two_ends, connect_and_hear, leave_as_a_pair });
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, set_up, NULL);
 	add_test(tests, a_group_and_its_mappings);
 	add_loop_test(tests, an_endpoint_a_port_and_a_link, ARRAY_SIZE(rank_steps));
-	if (is_long_run())
+	if (is_long_run()) {
 		add_test(tests, an_endpoint_with_a_ticket);
+		add_test(tests, the_side_that_is_asked_across_machines);
+	}
 	add_loop_test(tests, both_sides_of_a_new_pair, is_long_run() ? 2 : 1);
 }

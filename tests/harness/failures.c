@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,8 @@
 
 /* kvmalloc(), vmalloc() and xarrays try again in another way, so the next one must fail too. */
 #define IN_A_ROW 2
+
+#define MAX_WORKERS 256
 
 /* Each has a sweep of its own, so that a slab that needs a new page does not shift the count. */
 enum allocator {
@@ -129,5 +132,77 @@ void fail_each_allocation(struct sweep sweep)
 	ck_assert_int_gt(failures, 0);
 	ck_assert_int_eq(open_descriptors(), descriptors);
 	ck_assert_int_eq(number_in_file("/proc/self/status", "VmPin:"), pinned);
+	ck_assert_int_eq(module_users(), users);
+}
+
+static bool is_unbound_worker(const char *process)
+{
+	char *path, name[16] = "";
+	int fd;
+
+	must(asprintf(&path, "%s/comm", process));
+	fd = open(path, O_RDONLY);
+	free(path);
+	if (fd < 0)
+		return false;
+	if (read(fd, name, sizeof(name) - 1) < 0)
+		name[0] = '\0';
+	close(fd);
+	return strstr(name, "kworker/u") == name;
+}
+
+/* Opens their countdowns, and returns how many. */
+static int find_workers(int countdowns[MAX_WORKERS])
+{
+	int count = 0;
+	glob_t found;
+
+	ck_assert(!glob("/proc/[0-9]*", GLOB_ONLYDIR, NULL, &found));
+	for (size_t i = 0; i < found.gl_pathc && count < MAX_WORKERS; i++) {
+		char *path;
+
+		if (!is_unbound_worker(found.gl_pathv[i]))
+			continue;
+		must(asprintf(&path, "%s/fail-nth", found.gl_pathv[i]));
+		countdowns[count] = open(path, O_RDWR);
+		count += countdowns[count] >= 0;
+		free(path);
+	}
+	globfree(&found);
+	return count;
+}
+
+/* Returns whether any worker came to its @nth allocation. One may exit at any time. */
+static bool run_once_in_workers(const struct sweep *sweep, int nth)
+{
+	int countdowns[MAX_WORKERS], count;
+	bool failed = false;
+
+	sweep->prepare();
+	count = find_workers(countdowns);
+	for (int i = 0; i < count; i++)
+		dprintf(countdowns[i], "%d", nth);
+	must(sweep->call());
+	for (int i = 0; i < count; i++) {
+		char left[16] = "";
+
+		failed |= pread(countdowns[i], left, sizeof(left) - 1, 0) > 0 && !atoi(left);
+		dprintf(countdowns[i], "0");
+		close(countdowns[i]);
+	}
+	sweep->finish();
+	return failed;
+}
+
+void fail_each_allocation_of_workers(struct sweep sweep)
+{
+	long users = module_users();
+	int nth = 1;
+
+	set_number(slab_ignored, false);
+	set_number(lowest_order, 64);
+	while (run_once_in_workers(&sweep, nth))
+		nth++;
+	ck_assert_int_gt(nth, 1);
 	ck_assert_int_eq(module_users(), users);
 }

@@ -25,4 +25,10 @@ void allow_failures(void);
 /* Fails the test if a descriptor, a pin or a hold on the module is left. kmemleak finds the rest. */
 void fail_each_allocation(struct sweep sweep);
 
+/*
+ * The same for the slab allocations of the kernel's unbound workers, which carry out @sweep's call.
+ * It must succeed each time.
+ */
+void fail_each_allocation_of_workers(struct sweep sweep);
+
 #endif
