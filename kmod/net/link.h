@@ -40,7 +40,7 @@ struct ringway_gauge {
  * @routed: @path works, as of this run
  * @own_segment: the most data that it carries in a datagram
  * @peer_segment: the same, by the peer's route
- * @proven_at: when the path last worked both ways
+ * @proven_at: when the path last worked both ways, moved on by any standstill since
  * @timeout: how long after that the link ends
  * @polled: the module's own copy of the flag
  * @pushed_at: when the last push ended, or 0 if data have come since

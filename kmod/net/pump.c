@@ -76,6 +76,11 @@ static bool needs_credit(const struct ringway_link *link)
 	       link->out.end - link->out.released >= link->out.capacity / 8 * 3;
 }
 
+static u64 keep_alive(const struct ringway_link *link)
+{
+	return min_t(u64, link->timeout / 8, MAX_KEEP_ALIVE_NS);
+}
+
 /* A receiver makes no system call, so its module has to be asked what it has released. */
 static u64 next_ping(const struct ringway_link *link)
 {
@@ -89,7 +94,7 @@ static u64 next_ping(const struct ringway_link *link)
 	if (needs_credit(link))
 		return since + clamp_t(u64, (since - min(link->credited_at, since)) / 2, MIN_ASK_NS,
 				       MAX_ASK_NS);
-	return link->proven_at + min_t(u64, link->timeout / 8, MAX_KEEP_ALIVE_NS);
+	return link->proven_at + keep_alive(link);
 }
 
 /* The timer is left alone if it comes early enough: most deadlines move before they are due. */
@@ -170,6 +175,18 @@ static void review_gathering(struct ringway_link *link, u64 now)
 	link->pushed_at = 0;
 }
 
+/*
+ * A timer that is very late means that this CPU stood still, as in a paused
+ * virtual machine. The peer was not asked meanwhile, so it has not been silent.
+ */
+static void excuse_standstill(struct ringway_link *link, u64 now)
+{
+	u64 due = max(link->timer_at, link->proven_at);
+
+	if (unlikely(now > due && now - due > keep_alive(link)))
+		link->proven_at += now - due;
+}
+
 enum hrtimer_restart ringway_link_expired(struct hrtimer *timer)
 {
 	struct ringway_link *link = container_of(timer, struct ringway_link, timer);
@@ -177,6 +194,7 @@ enum hrtimer_restart ringway_link_expired(struct hrtimer *timer)
 
 	spin_lock(&link->lock);
 	now = ktime_get_ns();
+	excuse_standstill(link, now);
 	link->timer_at = RINGWAY_NEVER;
 	if (now - link->proven_at >= link->timeout)
 		ringway_link_set_state(link, RINGWAY_LINK_SILENT);
