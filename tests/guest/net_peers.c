@@ -71,12 +71,15 @@ START_TEST(a_lone_message_is_sent_by_its_own_call)
 }
 END_TEST
 
-/* With a long round trip, what the first window cannot take has to wait and share datagrams. */
+/*
+ * With a long round trip, what the first window cannot take has to wait and share
+ * datagrams. It is so long that even the slowest guest fills that window in one.
+ */
 START_TEST(small_messages_share_datagrams)
 {
 	uint64_t before;
 
-	shell("tc -n host0 qdisc change dev eth0 root netem delay 20ms");
+	shell("tc -n host0 qdisc change dev eth0 root netem delay 150ms");
 	join_pair(NULL, ends);
 	before = net_total("sent");
 	for (unsigned int i = 0; i < 20000; i++)
@@ -109,7 +112,8 @@ START_TEST(a_slow_rank_pushes_back_and_loses_nothing)
 	for (unsigned int i = 0; i < sent; i++)
 		expect_number(ends[1], i);
 	ck_assert_int_eq(epoll_wait(epoll, &event, 1, 60000), 1);
-	must(try_number(ends[0], sent));
+	/* The first news of room may be of one record's, and a wrap takes more. */
+	must(ringway_am_send(ends[0], 1, 0, (unsigned int[60]){ sent }, sizeof(int[60])));
 	expect_number(ends[1], sent);
 }
 END_TEST
@@ -207,7 +211,8 @@ END_TEST
 
 START_TEST(a_pause_heals)
 {
-	join_pair(NULL, ends);
+	/* The pause also lasts for as long as tc takes to start. */
+	join_pair(&(struct ringway_am_options){ .peer_timeout_ms = 60000 }, ends);
 	cut(true);
 	for (unsigned int i = 0; i < 1000; i++)
 		must(try_number(ends[0], i));
