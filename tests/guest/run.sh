@@ -105,12 +105,19 @@ test_a_failed_rank_is_named_and_ends_even_a_stubborn_job() {
 	eventually state_is Z $(cat "$scratch"/*.pids)
 }
 
+# The launcher is stopped until all have ended, and then Linux gives them to it in the order of their start.
+# Each has a file for its errors, since a line of errx() is several writes.
 test_the_rank_that_died_first_is_blamed_though_it_is_reaped_last() {
-	ringway run -n 3 sh -c '[ $RINGWAY_RANK = 2 ] || exec ping
-		trap "" TERM; am_crash; sleep 0.2; kill -USR1 $$' 2>"$scratch/out" &
+	ringway run -n 3 sh -c 'echo $$ >>$0/pids; exec 2>$0/$RINGWAY_RANK.errors
+		[ $RINGWAY_RANK = 2 ] || exec ping
+		kill -STOP $PPID; am_crash; kill -USR1 $$' "$scratch" 2>"$scratch/out" &
 	job=$!
+	eventually awk 'END { exit NR < 3 }' "$scratch/pids"
+	# shellcheck disable=SC2046
+	eventually state_is Z $(<"$scratch/pids")
+	kill -CONT "$job"
 	job_ends_with 138
-	contains "$(<"$scratch/out")" 'ping: rank 2 has left'
+	contains "$(<"$scratch/1.errors")" 'ping: rank 2 has left'
 	contains "$(<"$scratch/out")" 'ringway: rank 2 was killed by signal 10'
 }
 
