@@ -225,6 +225,9 @@ START_TEST(a_flood_stays_with_its_sender_and_holds_nothing_up)
 	for (unsigned int i = 0; i < COUNT; i++)
 		quietly(!completion(1).err);
 
+	/* The credit may still be crossing the network, and this goes behind it. */
+	ok(send_flagged(0, 1, out, 8, 0, FI_DELIVERY_COMPLETE));
+	expect(0, 0, 0);
 	/* The credit is back, so this needs no receive. */
 	await_earlier_messages(1);
 }
