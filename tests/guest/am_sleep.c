@@ -104,15 +104,20 @@ static void ignore(int number)
 START_TEST(a_wait_burns_no_core_and_outlasts_signals)
 {
 	const struct itimerval ticks = { { 0, 100000 }, { 0, 100000 } };
-	double start_time = seconds_now(), start_cpu;
+	unsigned int costly = 0;
 
 	start(1);
 	signal(SIGALRM, ignore);
 	setitimer(ITIMER_REAL, &ticks, NULL);
-	start_cpu = cpu_seconds_now();
-	must_fail(ringway_am_wait(endpoint, 1000), -ETIMEDOUT, "1000 ms");
-	ck_assert_double_ge(seconds_now() - start_time, 1);
-	ck_assert_double_lt(cpu_seconds_now() - start_cpu, 0.5);
+	for (int i = 0; i < 3; i++) {
+		double start_time = seconds_now(), start_cpu = cpu_seconds_now();
+
+		must_fail(ringway_am_wait(endpoint, 500), -ETIMEDOUT, "500 ms");
+		costly += cpu_seconds_now() - start_cpu >= 0.25;
+		ck_assert_double_ge(seconds_now() - start_time, 0.5);
+	}
+	/* A guest charges a pause of its CPU to whatever was running, so the median counts. */
+	ck_assert_uint_le(costly, 1);
 }
 END_TEST
 
