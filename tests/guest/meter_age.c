@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* How old a snapshot gets. For a guest that counts instructions, whose timers are never late. */
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -57,8 +58,15 @@ START_TEST(a_new_meter_renews_a_page_that_is_nearly_due)
 }
 END_TEST
 
+/* While a page fault waits for the host's files, the clock could leap over several renewals. */
+static void lock_memory(void)
+{
+	ck_assert(!mlockall(MCL_CURRENT));
+}
+
 void add_tests(TCase *tests)
 {
+	tcase_add_checked_fixture(tests, lock_memory, NULL);
 	add_test(tests, ordinary_samples_do_not_put_the_timer_off);
 	add_test(tests, a_new_meter_renews_a_page_that_is_nearly_due);
 }

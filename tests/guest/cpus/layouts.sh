@@ -49,18 +49,19 @@ test_skylake_measures_a_command_and_keeps_its_status() {
 	equal "$(status_of ringway mem -- /etc/passwd)" 126
 	refused 'does not go with' ringway mem --count 1 -- true
 	refused 'does not go with' ringway mem --count 2 --totals
-	contains "$(timeout 600 unshare --time --fork --monotonic 100000 ringway mem -- true 2>&1)" 'READ GB'
+	contains "$(timeout 90000 unshare --time --fork --monotonic 100000 ringway mem -- true 2>&1)" 'READ GB'
 }
 
-# report_on_true PATTERN [OPTION...]: an ordinary user's report matches.
+# report_on_true [OPTION...]: an ordinary user's. This guest's clock leaps during any wait for the
+# host's files, so the command is a static one in the guest's memory, and ringway is read in first.
 report_on_true() {
-	as_user 1000 ringway mem "${@:2}" -- true 2>&1 | grep -E "$1"
+	cat "$(command -v ringway)" >/dev/null
+	as_user 1000 ringway mem "$@" -- /run/guest/busybox true 2>&1
 }
 
-# A wait for the host's files can make even true take long.
 test_skylake_calls_a_short_command_too_short() {
-	contains "$(eventually report_on_true 'took 0.0[0-4]')" 'too short'
-	contains "$(eventually report_on_true ',([1-4][0-9]{7}|[0-9]{1,7}),0,[^,]*$' --csv)" '^,,true,,,,[0-9]+,0,too short'
+	contains "$(report_on_true)" 'took 0.0[0-4].*too short'
+	contains "$(report_on_true --csv)" '^,,true,,,,[0-9]+,0,too short'
 	contains "$(as_user 1000 ringway mem -i 1ms -c 1 2>&1)" 'too short without CAP_PERFMON'
 }
 
@@ -106,10 +107,13 @@ test_alder_lake_counter_that_goes_backwards_adds_nothing() {
 	equal "$(totals)" '64064 704'
 }
 
+# It stops and starts with one store each, since the module's timer could come between two.
 test_alder_lake_controller_that_stops_answering_is_an_error() {
-	fake-imc poke64 0xd858 $ones 0xd8a0 $ones
+	fake-imc poke64 0xd8a0 $ones
+	equal "$(totals)" '64064 704'
+	fake-imc poke64 0xd858 $ones
 	refused 'counter has stopped' ringway mem --totals
-	fake-imc poke64 0xd858 700 0xd8a0 700
+	fake-imc poke64 0xd858 700
 	equal "$(totals)" '64064 704'
 }
 
