@@ -28,7 +28,7 @@ START_TEST(the_page_follows_the_counters)
 	shell("fake-imc add 1000 10");
 	do
 		ringway_meter_snapshot(meter, &now);
-	while (now.write_bytes <= before.write_bytes);
+	while (now.read_bytes <= before.read_bytes || now.write_bytes <= before.write_bytes);
 	ck_assert_int_eq(now.read_bytes - before.read_bytes, 64000);
 	ck_assert_int_eq(now.write_bytes - before.write_bytes, 640);
 	ck_assert(meter->page->controller_count == 1 &&
@@ -73,13 +73,17 @@ END_TEST
 START_TEST(the_counters_are_read_once_a_second_while_nobody_watches)
 {
 	struct ringway_meter *meter = open_meter();
-	uint32_t before = meter->page->sequence;
-	double start = seconds_now();
+	double start = seconds_now(), closed, unwatched, watched;
+	uint32_t before = meter->page->sequence, readings;
 
 	ringway_meter_close(meter);
+	closed = seconds_now();
 	sleep(1);
+	unwatched = seconds_now() - closed;
 	meter = open_meter();
-	ck_assert_uint_le((meter->page->sequence - before) / 2, seconds_now() - start + 4);
+	readings = (meter->page->sequence - before) / 2;
+	watched = seconds_now() - start - unwatched;
+	ck_assert_uint_le(readings, unwatched + watched * 1e9 / RINGWAY_MEM_INTERVAL_NS + 4);
 }
 END_TEST
 

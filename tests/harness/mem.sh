@@ -16,6 +16,8 @@ load_stand_in() {
 
 # totals [WRAPPER...]: prints the bytes read and written.
 totals() {
+	# An ordinary user's figures may be this old.
+	[ $# = 0 ] || sleep 0.05
 	"$@" ringway mem --totals --csv | sed -nE '2s/^([0-9]+),([0-9]+),.*/\1 \2/p'
 }
 
