@@ -17,6 +17,7 @@
 #define DEFAULT_QUEUE_BYTES 8192
 #define MAX_QUEUE_BYTES	    (256 << 10)
 #define SOCKET_BYTES	    (4 << 20)
+#define CLOCK_STEP_NS	    (100 * NS_PER_MS)
 
 enum {
 	OPTION_LISTEN = 256,
@@ -83,19 +84,31 @@ static int open_socket(const struct emulator *emulator, struct sockaddr_in *addr
 	return fd;
 }
 
+/* A stall between the readings of the two clocks must not pass for a step of the wall clock. */
+static uint64_t wall_clock_offset(void)
+{
+	uint64_t before, wall;
+
+	do {
+		before = time_on(CLOCK_MONOTONIC);
+		wall = time_on(CLOCK_REALTIME);
+	} while (time_on(CLOCK_MONOTONIC) - before > CLOCK_STEP_NS / 10);
+	return wall - before;
+}
+
 /* The kernel's stamp is of the arrival, however late this process runs, but by the wall clock. */
 static uint64_t arrival_time(struct msghdr *message)
 {
 	static uint64_t offset;
-	uint64_t now = time_on(CLOCK_MONOTONIC), current = time_on(CLOCK_REALTIME) - now;
+	uint64_t current = wall_clock_offset();
 	const struct cmsghdr *header = CMSG_FIRSTHDR(message);
 	struct timespec stamp;
 
 	/* Following every reading would add its jitter to the stamps. */
-	if (llabs((int64_t)(current - offset)) > (int64_t)NS_PER_SECOND / 10)
+	if (llabs((int64_t)(current - offset)) > CLOCK_STEP_NS)
 		offset = current;
 	if (!header)
-		return now;
+		return time_on(CLOCK_MONOTONIC);
 	memcpy(&stamp, CMSG_DATA(header), sizeof(stamp));
 	return nanoseconds(&stamp) - offset;
 }
