@@ -129,14 +129,18 @@ bool ringway_link_withdraw(struct ringway_link *link, struct ringway_work *work)
 	return flight == link->packer.flight;
 }
 
-/* A board that talks without answering the marker is in the middle of some frame. */
+/*
+ * A board that talks without answering the marker is in the middle of some frame. But one that
+ * sends error words is only behind with earlier probes, and more filler would keep it so for ever.
+ */
 static u32 filler_after_timeout(const struct ringway_link *link)
 {
-	u32 most = link->heard ? max(link->longest, LONGEST_KNOWN_FRAME) : link->longest;
+	bool stuck = link->heard && !link->idling;
+	u32 most = stuck ? max(link->longest, LONGEST_KNOWN_FRAME) : link->longest;
 
 	if (link->timeouts <= GROWING_PROBES)
 		return min_t(u32, most, RINGWAY_REQUEST_DATAGRAM_WORDS << 2 * (link->timeouts - 1));
-	return link->heard || link->timeouts % FULL_PROBE_GAP == 0 ? most : 0;
+	return stuck || link->timeouts % FULL_PROBE_GAP == 0 ? most : 0;
 }
 
 static void time_out(struct ringway_link *link)

@@ -136,6 +136,7 @@ struct ringway_probe {
  * @window: the most that @cost may be when a job starts
  * @progress: when a reply or a marker last came on
  * @heard: whether anything has come since the last probe was started
+ * @idling: what came last was an error word, which the board sends only between frames
  * @timeouts: since the last verified reply or marker
  * @stalled_since: when the first of those was
  * @backoff: the time-out is doubled this often
@@ -172,6 +173,7 @@ struct ringway_link {
 	u64 window;
 	u64 progress;
 	bool heard;
+	bool idling;
 	u32 timeouts;
 	u64 stalled_since;
 	u32 backoff;

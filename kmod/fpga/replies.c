@@ -166,6 +166,7 @@ void ringway_link_deliver(struct ringway_sequence *sequence, const u8 *data, u32
 	u64 sent = 0;
 
 	link->heard = true;
+	link->idling = false;
 	if (gap) {
 		bool cut = parser->wanted;
 
@@ -177,6 +178,7 @@ void ringway_link_deliver(struct ringway_sequence *sequence, const u8 *data, u32
 
 	ringway_parser_feed(parser, data, length);
 	while ((parsed = ringway_parser_next(parser)) != RINGWAY_PARSED_ALL) {
+		link->idling = parsed == RINGWAY_PARSED_ERROR_WORD;
 		if (parsed == RINGWAY_PARSED_HEADER) {
 			take_header(link);
 		} else if (parsed == RINGWAY_PARSED_REPLY) {

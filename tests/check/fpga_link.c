@@ -170,6 +170,31 @@ START_TEST(a_reply_that_is_only_late_costs_no_run)
 }
 END_TEST
 
+/* As an emulator on a busy machine: the requests wait in turn, and each takes 5 ms. */
+static int take_requests_slowly(struct datagram *datagram)
+{
+	static u64 busy_until;
+
+	if (!datagram->is_reply) {
+		busy_until = max(busy_until, datagram->arrival) + 5 * MS;
+		datagram->arrival = busy_until;
+	}
+	return 1;
+}
+
+START_TEST(a_slow_board_is_not_buried_in_filler)
+{
+	connect_wire(16);
+	wire.fault = take_requests_slowly;
+	run_for(3000 * MS);
+	add_job(_i ? CONV : BIG);
+	run_jobs();
+	run_for(10000 * MS);
+	ck_assert(wire.link.up);
+	ck_assert_uint_lt(wire.link.counters.filler_words, _i ? 200000 : 10000);
+}
+END_TEST
+
 /* It comes back in the middle of a frame, or restarted and with numbers that look old. */
 START_TEST(a_silent_board_is_probed_ever_less_and_rejoins)
 {
@@ -331,6 +356,7 @@ void add_tests(TCase *tests)
 	add_test(tests, a_gap_in_the_numbers_ends_the_wait_before_a_time_out);
 	add_test(tests, swapped_and_repeated_replies_cost_no_run);
 	add_test(tests, a_reply_that_is_only_late_costs_no_run);
+	add_loop_test(tests, a_slow_board_is_not_buried_in_filler, 2);
 	add_loop_test(tests, a_silent_board_is_probed_ever_less_and_rejoins, 2);
 	add_test(tests, runs_that_keep_failing_are_spaced_out);
 	add_test(tests, a_module_that_the_board_lacks_is_refused);
