@@ -5,6 +5,12 @@
 
 #include "harness.h"
 
+/*
+ * An assertion that passes appends its place to a file of Check's. In a sweep that file's next
+ * page can be the allocation that fails, and half a record ends the whole program.
+ */
+#define _mark_point(...) ((void)0)
+
 /**
  * struct sweep - a call to put through that
  * @prepare: NULL, or makes afresh what the call needs
