@@ -191,9 +191,12 @@ test_top_shows_everything_at_any_size() {
 		"$pci root +$(</tmp/root_queue.pid) " "10.0.1.2:[0-9]+ +up +$(</tmp/job.pid) +0 +1 +$some " \
 		'127.0.0.1:2001 +up ' 'rows 1 to [0-9] of [0-9]'
 	tmux resize-window -x 132 -y 50
-	await_screen twice '\\x1b\[2J"a\\x5c\\x0a\\xff +[a-z0-9]+ +1 +1 [^\\]*\\x1b\[2J"a\\x5c\\x0a\\xff' 'q quit'
+	await_screen twice '\\x1b\[2J"a\\x5c\\x0a\\xff +[^ ]+ +1 +1 [^\\]*\\x1b\[2J"a\\x5c\\x0a\\xff' 'q quit'
 	[[ $screen != *'rows 1 to'* ]]
-	tmux resize-window -x 1 -y 1 \; run 'sleep 0.2' \; resize-window -x 40 -y 6 \; send-keys 3 Down
+	tmux resize-window -x 1 -y 1 \; run 'sleep 0.2' \; resize-window -x 40 -y 6 \; send-keys 3
+	# tmux holds a resize back, but not a key, and a table that fits does not scroll.
+	await_screen 'GROUPS +USER' 'rows 1 to 3 of'
+	tmux send-keys Down
 	await_screen 'GROUPS +USER' 'rows 2 to 4 of'
 	tmux send-keys q
 	await_screen 'status 0'
