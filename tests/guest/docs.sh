@@ -47,6 +47,8 @@ test_fio_reads_the_drive() {
 	ringway nvme grant $pci --user reader
 	contains "$(example storage/fio.sh)" 'READ: .* io=1024KiB'
 	ringway nvme release $pci
+	# Linux 6.1 starts the drive in the background, and the next test takes it again.
+	eventually disk_of $pci
 }
 
 test_the_search_runs_with_cpu_threads_for_the_gpu() {
@@ -57,7 +59,9 @@ test_the_search_runs_with_cpu_threads_for_the_gpu() {
 # The emulators go on, for the tests after this one.
 test_two_emulated_boards_run_jobs() {
 	example fpga/fpga-jobs.sh >/tmp/boards.out
-	contains "$(</tmp/boards.out)" "four words of it.* on [12] boards: the same as the CPU's"
+	# A slow emulator's greeting can come between the two.
+	contains "$(</tmp/boards.out)" 'four words of it'
+	contains "$(</tmp/boards.out)" " on [12] boards: the same as the CPU's"
 }
 
 test_metrics_reach_the_collector() {
