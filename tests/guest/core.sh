@@ -63,7 +63,10 @@ test_wraps_are_counted_with_nobody_watching() {
 	reload
 	for _ in 1 2 3; do
 		fake-imc add 4000000000 3000000000
-		sleep 2
+		# The module's timer is on one of the CPUs, and the host can hold either up.
+		taskset -c 0 sleep 2 &
+		taskset -c 1 sleep 2
+		wait $!
 	done
 	equal "$(totals)" '768000000000 576000000000'
 	equal "$(totals as_user 1000)" '768000000000 576000000000'
