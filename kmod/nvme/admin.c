@@ -5,6 +5,9 @@
 /* How soon a controller that died is noticed, or a lost interrupt made up for. */
 #define RECHECK_JIFFIES (HZ / 50)
 
+/* A time-out that suits reads can be too short for a start, and one that is missed there is final. */
+#define MIN_TIMEOUT_SECONDS 10U
+
 static int alloc_page_for(struct ringway_dma *dma, struct device *device)
 {
 	return ringway_dma_alloc(dma, PAGE_SIZE) ?: ringway_dma_map(dma, device);
@@ -72,7 +75,8 @@ static bool arm_and_take(struct ringway_controller *controller, struct ringway_c
 
 static int await_completion(struct ringway_controller *controller, struct ringway_cqe *found)
 {
-	unsigned long deadline = jiffies + READ_ONCE(ringway_timeout_seconds) * HZ;
+	unsigned int seconds = READ_ONCE(ringway_timeout_seconds);
+	unsigned long deadline = jiffies + max(seconds, MIN_TIMEOUT_SECONDS) * HZ;
 
 	while (!wait_event_timeout(controller->vectors.items[0].waiters,
 				   arm_and_take(controller, found), RECHECK_JIFFIES)) {
