@@ -22,10 +22,15 @@
 
 #define PCI_DEVICES "/sys/bus/pci/devices"
 
+/* The kernel's driver sets a controller and its disks up in the background, as after a release. */
+#define NAP_US	 10000
+#define MAX_NAPS 1000
+
 struct claim {
 	struct target target;
 	int *disks;
 	size_t disk_count;
+	unsigned int naps;
 };
 
 static int is_failure(const char *path, int error)
@@ -86,6 +91,31 @@ static int check_dead(const struct claim *claim, const char *other)
 		claim->target.action, basename(other));
 }
 
+/* Gives the kernel's driver a moment. Returns false once it has had long enough. */
+static bool nap(struct claim *claim)
+{
+	if (claim->naps == MAX_NAPS)
+		return false;
+	claim->naps++;
+	usleep(NAP_US);
+	return true;
+}
+
+/* An unbind makes a start fail, and Linux 6.1 then unbinds whichever driver it finds later. */
+static int await_start(struct claim *claim, const char *controller)
+{
+	char state[32];
+	int err;
+
+	do
+		err = read_attribute(controller, "state", state, sizeof(state));
+	while (!err &&
+	       (!strcmp(state, "new") || !strcmp(state, "resetting") ||
+		!strcmp(state, "connecting")) &&
+	       nap(claim));
+	return err;
+}
+
 static int hold_disk(struct claim *claim, const char *directory)
 {
 	char expected[32], actual[32], node[PATH_MAX];
@@ -97,7 +127,10 @@ static int hold_disk(struct claim *claim, const char *directory)
 		return err;
 
 	snprintf(node, sizeof(node), "/dev/%s", basename(directory));
-	fd = open(node, O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC);
+	/* A new disk is in sysfs before it has a node, and has a node before that can be opened. */
+	do
+		fd = open(node, O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC);
+	while (fd < 0 && (errno == ENOENT || errno == ENXIO) && nap(claim));
 	if (fd < 0 && errno == EBUSY)
 		return ringway_fail(
 			-EBUSY, "cannot %s: %s is in use (mounted, swap, device-mapper or RAID)",
@@ -216,7 +249,8 @@ int ringway_nvme_claim(const char *pci, unsigned int flags)
 	err = find(&controller, PCI_DEVICES "/%s/nvme/nvme*", claim.target.name) ?:
 		      find(&driver, PCI_DEVICES "/%s/driver", claim.target.name);
 	if (!err && controller.gl_pathc)
-		err = hold_disks(&claim, controller.gl_pathv[0]);
+		err = await_start(&claim, controller.gl_pathv[0]) ?:
+			      hold_disks(&claim, controller.gl_pathv[0]);
 	if (!err)
 		err = send_claim(&claim, flags & RINGWAY_DRIVE_WRITE, controller.gl_pathc);
 	if (!err && !driver.gl_pathc)

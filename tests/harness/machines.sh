@@ -18,13 +18,13 @@ memory_controller() {
 	cat tools/guest/fake-imc.qemu
 }
 
-# In the guest: the kernel's disk for namespace 1 of the controller at PCI, once there is one.
+# In the guest: the kernel's disk for namespace 1 of the controller at PCI, once it can be opened.
 disk_of() {
 	local disk
 
 	for disk in /sys/block/nvme*n1; do
-		if [ -e "$disk/dev" ] && [ -e "/dev/${disk##*/}" ] &&
-			grep -qsx "0000:$1" "$disk"/device/{,nvme*/}address; then
+		if [ -e "$disk/dev" ] && grep -qsx "0000:$1" "$disk"/device/{,nvme*/}address &&
+			true 2>/dev/null <"/dev/${disk##*/}"; then
 			echo "/dev/${disk##*/}"
 			return
 		fi
