@@ -77,11 +77,17 @@ START_TEST(a_time_out_reaches_its_thread_and_the_queue_works_again)
 	set_timeout(1);
 	crowd_open(&crowd, SOUND, 4, CROWD_ON_PEER);
 	set_timeout(30);
+	ck_assert_int_eq(crowd.queue->timeout_ticks, 1);
+	/* The other commands get the usual time. */
+	crowd.queue->timeout_ticks = 30;
 	crowd_stamp(&crowd);
+
+	crowd.queue->timeout_ticks = 1;
 	doorbell = crowd.queue->sq_doorbell;
 	crowd.queue->sq_doorbell = &astray;
 	ck_assert_int_eq(ringway_shared_read(crowd.queue, 0, 0, 0, 1), -ETIMEDOUT);
 
+	crowd.queue->timeout_ticks = 30;
 	crowd.queue->sq_doorbell = doorbell;
 	crowd_start(&crowd, 8, 5);
 	crowd_join(&crowd);

@@ -11,13 +11,14 @@
 enum {
 	SOUND = 1,
 	SLOW, /* half a second for each read */
-	STUCK, /* four seconds */
+	STUCK, /* a write waits for the controller's end or reset; see jam() */
 	FLAWED,
 };
 
-#define BAD_BLOCK 2500
-#define PAGE	  4096
-#define DEVICE	  "/sys/bus/pci/devices/%s"
+#define SLOW_SECONDS 0.5
+#define BAD_BLOCK    2500
+#define PAGE	     4096
+#define DEVICE	     "/sys/bus/pci/devices/%s"
 
 static struct rig rig, bystander;
 
@@ -25,6 +26,13 @@ static void start_reads(struct rig *on, unsigned int count)
 {
 	for (unsigned int i = 0; i < count; i++)
 		must(ringway_queue_read(on->queue, on->buffer, 0, i, 1, i));
+	ringway_queue_submit(on->queue);
+}
+
+static void start_writes(struct rig *on, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		must(ringway_queue_write(on->queue, on->buffer, 0, i, 1, 0, i));
 	ringway_queue_submit(on->queue);
 }
 
@@ -64,6 +72,15 @@ static void claim(void)
 {
 	set_timeout(30);
 	must(ringway_nvme_claim(test_drive(), RINGWAY_DRIVE_WRITE));
+}
+
+/* QEMU lets a first write through, and holds later ones for a second for each byte of it. */
+static void jam(void)
+{
+	claim();
+	rig_open(&rig, STUCK, 1, 0, PAGE);
+	must(ringway_queue_pwrite(rig.queue, rig.data, 1024, 0));
+	rig_close(&rig);
 }
 
 static unsigned int resets(void)
@@ -107,10 +124,17 @@ static double cpu_share_of_a_slow_read(void)
 START_TEST(a_blocked_reader_uses_no_cpu)
 {
 	struct ringway_completion completion;
+	double began;
+	int count, rounds = 0;
 
 	rig_open(&rig, SLOW, 1, KIND, PAGE);
-	start_reads(&rig, 1);
-	ck_assert_int_eq(ringway_queue_wait(rig.queue, &completion, 1, 10), 0);
+	/* A round that took as long as its read shows nothing. */
+	do {
+		began = seconds_now();
+		start_reads(&rig, 1);
+		count = ringway_queue_wait(rig.queue, &completion, 1, 10);
+	} while (count == 1 && seconds_now() - began > 0.9 * SLOW_SECONDS && ++rounds < 10);
+	ck_assert_int_eq(count, 0);
 	expect_endings(&rig, 1, 0, false);
 	/* A guest's clock also charges the reader for what the host does meanwhile. */
 	for (int tries = 1; cpu_share_of_a_slow_read() > 0.2; tries++)
@@ -120,9 +144,17 @@ END_TEST
 
 START_TEST(a_busy_buffer_stays_registered)
 {
-	rig_open(&rig, SLOW, 2, 0, PAGE);
-	start_reads(&rig, 1);
-	must_fail(ringway_buffer_unregister(rig.buffer), -EBUSY, "in flight");
+	int err, rounds = 0;
+	double began;
+
+	/* A round that took as long as its read shows nothing. */
+	do {
+		rig_open(&rig, SLOW, 2, 0, PAGE);
+		began = seconds_now();
+		start_reads(&rig, 1);
+		err = ringway_buffer_unregister(rig.buffer);
+	} while (!err && seconds_now() - began > 0.9 * SLOW_SECONDS && ++rounds < 10);
+	must_fail(err, -EBUSY, "in flight");
 	must(ringway_queue_read(rig.queue, rig.buffer, 0, 0, 1, 1));
 	expect_endings(&rig, 2, 0, false);
 	must(ringway_buffer_unregister(rig.buffer));
@@ -161,11 +193,11 @@ START_TEST(a_time_out_ends_requests_and_the_queues_work_again)
 	unsigned int before = resets();
 	struct pollfd file;
 
-	set_timeout(1);
-	rig_open(&rig, STUCK, 8, KIND, PAGE);
 	rig_open(&bystander, SOUND, 8, KIND, PAGE);
 	expect_working(&bystander);
-	start_reads(&rig, 1);
+	set_timeout(1);
+	rig_open(&rig, STUCK, 8, KIND, PAGE);
+	start_writes(&rig, 1);
 
 	/* QEMU finishes its commands before it resets, and does not post their completions. */
 	file = (struct pollfd){ ringway_queue_fd(rig.queue), POLLIN };
@@ -341,14 +373,15 @@ START_TEST(a_drive_that_vanishes_ends_every_request)
 {
 	struct ringway_controller_record *records;
 
-	/* Its first start can outlast the reads. */
-	shell("setpci --version >/dev/null");
 	rig_open(&rig, STUCK, 8, RINGWAY_QUEUE_DIRECT, PAGE);
 	rig_open(&bystander, STUCK, 8, 0, PAGE);
-	start_reads(&rig, 2);
-	start_reads(&bystander, 2);
-	/* Turns the slot's power off behind the kernel's back. */
-	shell("setpci -s 00:1a.0 CAP_EXP+0x18.w=0x0700");
+	start_writes(&rig, 2);
+	start_writes(&bystander, 2);
+	/*
+	 * Turns the slot's power off behind the kernel's back, and then its light, at
+	 * which QEMU unplugs. With both at once it would still post the completions.
+	 */
+	shell("setpci -s 00:1a.0 CAP_EXP+0x18.w=0x0500 CAP_EXP+0x18.w=0x0700");
 
 	for (int i = 0; i < 2; i++) {
 		ck_assert_int_lt(next_completion(rig.queue).error, 0);
@@ -362,6 +395,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+	tcase_add_unchecked_fixture(tests, jam, NULL);
 	tcase_add_checked_fixture(tests, claim, NULL);
 	add_loop_test(tests, a_media_error_has_errno_and_status, KINDS);
 	add_loop_test(tests, a_blocked_reader_uses_no_cpu, KINDS);

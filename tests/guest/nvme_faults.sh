@@ -14,7 +14,7 @@ machine() {
 	echo '-device pcie-root-port,id=bay,chassis=1,addr=0x1a -device nvme,serial=faults,bus=bay'
 	image sound 8M
 	echo "-blockdev $null,node-name=slow,latency-ns=500000000"
-	echo "-blockdev $null,node-name=stuck,latency-ns=4000000000"
+	echo "-drive $null,if=none,id=stuck,latency-ns=1000000,throttling.bps-write=1"
 	echo "-drive file=blkdebug:$scratch/errors:$scratch/flawed.img,format=raw,if=none,id=flawed"
 	printf -- '-device nvme-ns,drive=%s\n' sound,nsid=1 slow,nsid=2 stuck,nsid=3 flawed,nsid=4
 }
