@@ -73,12 +73,20 @@ test_a_batch_is_one_doorbell_write() {
 test_queues_survive_a_suspend() {
 	local tracing="-D $scratch/trace -trace pci_nvme_mmio_shutdown_set"
 	local slow='-blockdev null-co,node-name=slow,size=8388608,read-zeroes=on,latency-ns=1000000000'
+	local waker
 
-	timeout 180 tools/vm --qemu "$(drive 18 8M) $slow -device nvme,drive=slow,serial=slow,addr=0x19 $tracing" -- sh -c '
+	# An alarm could go off before a slow guest is asleep. QEMU ignores this until then.
+	mkfifo "$scratch/monitor.in"
+	ln -s /dev/null "$scratch/monitor.out"
+	while sleep 0.5; do echo system_wakeup; done 1<>"$scratch/monitor.in" &
+	waker=$!
+	timeout 180 tools/vm --qemu "$(drive 18 8M) $slow -device nvme,drive=slow,serial=slow,addr=0x19" \
+		--qemu "$tracing -monitor pipe:$scratch/monitor" -- sh -c '
 		rmmod nvme
 		ringway nvme claim 00:18.0 --write
 		ringway nvme claim 00:19.0 --write
 		exec build/tests/guest/nvme_suspend' >"$scratch/log" 2>&1 || true
+	kill $waker
 	contains "$(<"$scratch/log")" 'suspend test passed'
 	if grep -E 'WARNING:|BUG:|No irq handler' "$scratch/log"; then
 		fail 'the kernel warned'

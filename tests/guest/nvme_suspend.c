@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Suspends the machine to RAM with queues open, says on the console how it went, and reboots. */
+/* Suspends to RAM with queues open until the host wakes it, reports on the console, and reboots. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -27,7 +27,6 @@ START_TEST(requests_finish_and_queues_go_on)
 		rig_open(&busy[_i], 0, 4, KIND, 4096);
 	}
 
-	shell("echo +8 >/sys/class/rtc/rtc0/wakealarm");
 	for (int i = 0; i < KINDS; i++) {
 		must(ringway_queue_read(busy[i].queue, busy[i].buffer, 0, 0, 1, 0));
 		ringway_queue_submit(busy[i].queue);
