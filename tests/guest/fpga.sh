@@ -2,6 +2,9 @@
 # FPGA jobs. The boards at 192.0.2.2 to 4 are across a veth pair, and 198.51.100.1 behind a router.
 declare scratch
 
+host_mac=02:00:00:00:00:01 board_mac=02:00:00:00:00:02
+tracefs=/sys/kernel/tracing
+
 # docs.sh and fuzz.sh run jobs on 6.1.
 kernels() { echo 6.12 debug; }
 
@@ -23,7 +26,8 @@ set_up() {
 	modprobe -qa veth sch_netem || true
 	ip netns add far
 	ip -batch - <<-END
-		link add host type veth peer name board netns far
+		link add host address $host_mac type veth peer name board address $board_mac netns far
+		link set host addrgenmode none
 		address add 192.0.2.1/24 dev host
 		link set host up
 		route add 198.51.100.1 via 192.0.2.2
@@ -63,6 +67,11 @@ boards_are() {
 	[ "$(boards "$1")" = true ]
 }
 
+# shows PATTERN COMMAND...
+shows() {
+	[[ $("${@:2}") =~ $1 ]]
+}
+
 echoes() {
 	as_user 1000 ringway fpga run "$@" </tmp/jobs >"$scratch/replies"
 	cmp "$scratch/replies" /tmp/jobs
@@ -79,12 +88,13 @@ test_boards_are_added_listed_and_removed() {
 	echo '192.0.2.2 Bench' >>/etc/hosts
 	ringway fpga add bench --rate 50Mbit/s --local 192.0.2.1:4000 --module fir=ab12:16:8
 	ringway fpga add 192.0.2.3:99 --module Dummy
-	eventually boards_are '.[0].state == "up"'
-	equal "$(boards '.[] | "\(.name) \(.address) \(.state) \(.rate) \([.modules[].name] | join(","))"')" \
-		"$(printf '%s\n' 'bench 192.0.2.2:1234 up 50000000 fir,dummy,dummyBig,conv2D_5x5,conv2D_2x11' \
-			'192.0.2.3:99 192.0.2.3:99 down 100000000 dummy')"
-	contains "$(as_user 1000 ringway fpga list)" 'bench +192.0.2.2:1234 +up +50M'
-	contains "$(ringway)" 'fpga +2 added, 1 up'
+	equal "$(boards '.[] | "\(.name) \(.address) \(.rate) \([.modules[].name] | join(","))"')" \
+		"$(printf '%s\n' 'bench 192.0.2.2:1234 50000000 fir,dummy,dummyBig,conv2D_5x5,conv2D_2x11' \
+			'192.0.2.3:99 192.0.2.3:99 100000000 dummy')"
+	# A board is down whenever its emulator stalls for half a second.
+	eventually boards_are 'map(.state) == ["up", "down"]'
+	eventually shows 'bench +192.0.2.2:1234 +up +50M' as_user 1000 ringway fpga list
+	eventually shows 'fpga +2 added, 1 up' ringway
 
 	refused 'added already' ringway fpga add 192.0.2.2
 	refused "another board's" ringway fpga add 192.0.2.4 --module ab12:16:9
@@ -155,8 +165,10 @@ test_the_example_convolves_an_image_over_two_boards() {
 }
 
 test_a_board_behind_a_router_gets_two_runs_and_survives_losing_its_route() {
-	local run
+	local run retry=$tracefs/events/ringway/ringway_fpga_retry
 
+	mount -t tracefs tracefs $tracefs
+	echo 1 >$retry/enable
 	emulate 198.51.100.1 --rate 10M
 	ringway fpga add 198.51.100.1 --rate 10M
 	refused 'need two runs' ringway fpga run dummyBig --no-retry </tmp/jobs
@@ -169,6 +181,8 @@ test_a_board_behind_a_router_gets_two_runs_and_survives_losing_its_route() {
 	wait $run
 	cmp "$scratch/replies" /tmp/jobs
 	boards_are '.[0] | .agreeing_runs == 2 and .jobs == 100 and .runs >= 200'
+	echo 0 >$retry/enable
+	equal "$(grep -cE "fpga_retry: tag=[0-9]+ board=$(boards '.[0].id') runs=1 error=-[0-9]+$" $tracefs/trace)" 100
 
 	ip route replace 198.51.100.1 dev host
 	eventually boards_are '.[0].agreeing_runs == 1'
@@ -190,6 +204,10 @@ suite_soak() {
 	local host jobs=3000 convolutions=0
 
 	[[ $(uname -r) != 6.12.*amd64 ]] || jobs=100000 convolutions=1
+	# Whoever sends through a queueing discipline may pass on a request from another CPU, where the
+	# next can overtake it. So the host sends nothing else: no ARP, and it has no IPv6 address.
+	printf "neighbour replace %s lladdr $board_mac dev host\n" 192.0.2.{2..5} | ip -batch -
+	far ip neighbour replace 192.0.2.1 lladdr $host_mac dev board
 	tc qdisc add dev host root netem loss 1%
 	far tc qdisc add dev board root netem loss 1% duplicate 2% delay 500us reorder 98%
 	for host in 192.0.2.{2,3,4}; do
