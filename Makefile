@@ -37,11 +37,12 @@ package_flags = $(if $(strip $(2)),$(shell pkg-config $(1) $(2)))
 link = $(call say,LD) && mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ \
 	$(filter %.o,$^) $(filter %.a,$^) $(call package_flags,--libs,$(PACKAGES) $(LIB_PACKAGES))
 
+# -MMD would leave out what comes from kmod/, which -idirafter makes a system directory.
 build/obj/%.o: %.c Makefile
 	$(call say,CC)
 	mkdir -p $(@D)
 	$(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) -idirafterkmod '$(CC_LIST)' $(call package_flags,--cflags,$(PACKAGES)) \
-		$(OBJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+		$(OBJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 build/obj/libshim/%.o: private PACKAGES := $(LIB_PACKAGES)
 build/obj/libshim/%.o: private OBJECT_FLAGS := -Ilibshim -fPIC -fno-semantic-interposition
