@@ -105,6 +105,15 @@ test_a_claim_is_read_only_by_default() {
 	ringway nvme release $pci
 }
 
+# Linux is then still starting the controller, or adding its disk.
+test_a_claim_can_follow_a_release_at_once() {
+	for _ in {1..8}; do
+		ringway nvme claim $pci
+		equal "$(ringway nvme read $pci --length 512 | wc -c)" 512
+		ringway nvme release $pci
+	done
+}
+
 test_data_passes_between_the_drivers() {
 	eventually disk_of $pci
 	printf 'from the kernel' | dd of="$(disk_of $pci)" conv=fsync status=none
