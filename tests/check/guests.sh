@@ -94,3 +94,17 @@ test_queues_survive_a_suspend() {
 	# Each of the two controllers: once by the kernel's driver, and once for the suspend.
 	equal "$(grep -c shutdown_set "$scratch/trace")" 4
 }
+
+# The guest's clock goes on, and passes the peers' time-out.
+pause_once_joined() {
+	eventually grep -qs joined "$scratch/out"
+	kill -STOP "$(<"$scratch/pid")"
+	sleep 6
+	kill -CONT "$(<"$scratch/pid")"
+}
+
+test_peers_outlast_a_standstill() {
+	pause_once_joined | tools/vm --qemu "-pidfile $scratch/pid" -- bash -c '
+		. tests/harness/networks.sh
+		two_hosts 1500 && build/tests/guest/net_standstill' >"$scratch/out"
+}
