@@ -20,7 +20,8 @@
 #include "netlink.h"
 #include "nvme/pci.h"
 
-#define PCI_DEVICES "/sys/bus/pci/devices"
+#define PCI_DEVICES	  "/sys/bus/pci/devices"
+#define KERNEL_CONTROLLER PCI_DEVICES "/%s/nvme/nvme*"
 
 /* The kernel's driver sets a controller and its disks up in the background, as after a release. */
 #define NAP_US	 10000
@@ -101,18 +102,35 @@ static bool nap(struct claim *claim)
 	return true;
 }
 
+static bool is_starting(const char *state)
+{
+	return !strcmp(state, "new") || !strcmp(state, "resetting") || !strcmp(state, "connecting");
+}
+
 /* An unbind makes a start fail, and Linux 6.1 then unbinds whichever driver it finds later. */
 static int await_start(struct claim *claim, const char *controller)
 {
 	char state[32];
 	int err;
 
-	do
+	do {
 		err = read_attribute(controller, "state", state, sizeof(state));
-	while (!err &&
-	       (!strcmp(state, "new") || !strcmp(state, "resetting") ||
-		!strcmp(state, "connecting")) &&
-	       nap(claim));
+		if (err || !is_starting(state))
+			return err;
+	} while (nap(claim));
+	return ringway_fail(-EBUSY, "cannot %s: the kernel's driver is still starting it",
+			    claim->target.action);
+}
+
+/* A start that fails takes the controller away, so the caller looks for it again afterwards. */
+static int await_kernel(struct claim *claim)
+{
+	glob_t controller = {};
+	int err = find(&controller, KERNEL_CONTROLLER, claim->target.name);
+
+	if (!err && controller.gl_pathc)
+		err = await_start(claim, controller.gl_pathv[0]);
+	globfree(&controller);
 	return err;
 }
 
@@ -246,11 +264,12 @@ int ringway_nvme_claim(const char *pci, unsigned int flags)
 	if (flags & ~RINGWAY_DRIVE_WRITE)
 		return ringway_fail(-EINVAL, "unknown flags %#x", flags & ~RINGWAY_DRIVE_WRITE);
 
-	err = find(&controller, PCI_DEVICES "/%s/nvme/nvme*", claim.target.name) ?:
-		      find(&driver, PCI_DEVICES "/%s/driver", claim.target.name);
+	err = await_kernel(&claim);
+	if (!err)
+		err = find(&controller, KERNEL_CONTROLLER, claim.target.name) ?:
+			      find(&driver, PCI_DEVICES "/%s/driver", claim.target.name);
 	if (!err && controller.gl_pathc)
-		err = await_start(&claim, controller.gl_pathv[0]) ?:
-			      hold_disks(&claim, controller.gl_pathv[0]);
+		err = hold_disks(&claim, controller.gl_pathv[0]);
 	if (!err)
 		err = send_claim(&claim, flags & RINGWAY_DRIVE_WRITE, controller.gl_pathc);
 	if (!err && !driver.gl_pathc)
