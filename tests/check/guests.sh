@@ -97,14 +97,19 @@ test_queues_survive_a_suspend() {
 
 # The guest's clock goes on, and passes the peers' time-out.
 pause_once_joined() {
-	eventually grep -qs joined "$scratch/out"
+	until grep -qs joined "$scratch/out"; do
+		[ ! -e "$scratch/ended" ] || return 1
+		sleep 0.1
+	done
 	kill -STOP "$(<"$scratch/pid")"
 	sleep 6
 	kill -CONT "$(<"$scratch/pid")"
 }
 
 test_peers_outlast_a_standstill() {
-	pause_once_joined | tools/vm --qemu "-pidfile $scratch/pid" -- bash -c '
-		. tests/harness/networks.sh
-		two_hosts 1500 && build/tests/guest/net_standstill' >"$scratch/out"
+	pause_once_joined | {
+		trap 'touch "$scratch/ended"' EXIT
+		tools/vm --qemu "-pidfile $scratch/pid" -- bash -c '. tests/harness/networks.sh
+			two_hosts 1500 && build/tests/guest/net_standstill' >"$scratch/out"
+	}
 }
