@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Random system calls from tests/fuzz/calls/, for some rounds or for FUZZ_SECONDS, and what must hold afterwards.
 declare scratch
+# shellcheck source=tests/harness/networks.sh
+. tests/harness/networks.sh
 
 guarded=00:18.0 spare=00:19.0
 
@@ -17,6 +19,7 @@ machine() {
 
 # Of the drive's blocks, 64 to 159 may be written, and those up to 191 read.
 set_up() {
+	keep_udp_patched
 	fake-imc plant
 	insmod "$RINGWAY_MODULE"
 	load_scattered

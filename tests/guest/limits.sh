@@ -16,6 +16,7 @@ machine() {
 }
 
 set_up() {
+	keep_udp_patched
 	load_scattered
 	load_stand_in fake_uncore
 	chmod 666 /dev/ringway

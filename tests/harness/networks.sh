@@ -52,6 +52,13 @@ routed_hosts() {
 	await_hosts
 }
 
+# Linux patches its code when the first port opens and when the last closes, which QEMU can get
+# wrong (see tools/vm). For scenarios that open hundreds, this keeps one such socket open.
+keep_udp_patched() {
+	# AF_INET6, SOCK_DGRAM; SOL_UDP, UDP_ENCAP, UDP_ENCAP_L2TPINUDP
+	perl -e 'socket(S, 10, 2, 0) && setsockopt(S, 17, 100, 3) or die $!; fork or sleep'
+}
+
 # total NAME: one of the module's counters of datagrams.
 total() {
 	ringway cc show --json | jq ".totals[] | select(.name == \"$1\").value"
