@@ -13,6 +13,7 @@ machine() {
 }
 
 set_up() {
+	keep_udp_patched
 	routed_hosts 9000
 	printf '10.0.1.1 host0\n10.0.2.1 host1\n' >>/etc/hosts
 }

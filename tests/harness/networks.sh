@@ -53,7 +53,7 @@ routed_hosts() {
 }
 
 # Linux patches its code when the first port opens and when the last closes, which QEMU can get
-# wrong (see tools/vm). For scenarios that open hundreds, this keeps one such socket open.
+# wrong (see tools/vm). This keeps one such socket open, where ports are many or a crash would be a hang.
 keep_udp_patched() {
 	# AF_INET6, SOCK_DGRAM; SOL_UDP, UDP_ENCAP, UDP_ENCAP_L2TPINUDP
 	perl -e 'socket(S, 10, 2, 0) && setsockopt(S, 17, 100, 3) or die $!; fork or sleep'
